@@ -1,0 +1,50 @@
+// The lane types: GR_LANES values that one instruction works on. One on a GPU; 4, 8 or 16 on a CPU.
+//
+// Arithmetic and comparisons work lane by lane, also between a lane type and a scalar. A comparison
+// gives a vmask, whose true is 1 with one lane and -1 with several. So combine masks only with
+// & | !, and use them only in `mask ? a : b`, any_lane and count_of.
+#ifndef GPURECO_BASE_KERNEL_LANES_H
+#define GPURECO_BASE_KERNEL_LANES_H
+
+#include "Base/kernel/dialect.h"
+
+#ifndef GR_LANES
+#define GR_LANES 1
+#endif
+
+#if GR_LANES == 1
+#include "Base/kernel/lanes_scalar.h"
+#elif defined(GR_OPENCL)
+#include "Base/kernel/lanes_opencl.h"
+#else
+#include "Base/kernel/lanes_cpu.h"
+#endif
+
+GR_NAMESPACE(gpureco)
+
+/// If either value is NaN, min and max give the second; clamp gives `low`.
+GR_FN vfloat vmin(vfloat a, vfloat b) { return a < b ? a : b; }
+GR_FN vfloat vmax(vfloat a, vfloat b) { return a > b ? a : b; }
+GR_FN vfloat vclamp(vfloat x, float low, float high) {
+  return vmin(vmax(x, splat(low)), splat(high));
+}
+GR_FN vfloat vabs(vfloat x) { return vfrom_bits(vbits_of(x) & 0x7fffffff); }
+
+/// Truncates x, held to [0, last]; NaN gives 0.
+GR_FN vint vindex_of(vfloat x, u32 last) { return truncate_lanes(vclamp(x, 0.0F, (float)last)); }
+
+/// 1 where the mask is true, else 0.
+GR_FN vint count_of(vmask mask) { return mask & 1; }
+
+GR_FN vmask no_lane(void) { return splat_int(0); }
+
+/// first, first + 1, ...
+GR_FN vint lane_indices(u32 first) {
+  int indices[GR_LANES];
+  for (int lane = 0; lane < GR_LANES; ++lane) indices[lane] = lane;
+  return ints_from_array(indices) + (int)first;
+}
+
+GR_END_NAMESPACE
+
+#endif

@@ -1,0 +1,66 @@
+// What follows a module's bodies on every device: an entry point for each.
+
+// NAME_call turns offsets into pointers. Local memory has to be declared in the entry point itself.
+#define GR_KERNEL(name, load, group_size, arguments)                                       \
+  GR_FN void name##_call(Work work, GR_GLOBAL u8* slot, GR_GLOBAL const u8* permanent,     \
+                         GR_CONSTANT const u8* constants, const name##_arguments* given,   \
+                         GR_LOCAL void* shared) {                                          \
+    (void)slot, (void)permanent, (void)constants, (void)given, (void)shared;               \
+    name(work arguments);                                                                  \
+  }
+#define GR_IN(type, name) , (GR_GLOBAL const type*)(slot + given->name)
+#define GR_OUT(type, name) , (GR_GLOBAL type*)(slot + given->name)
+#define GR_PERMANENT(type, name) , (GR_GLOBAL const type*)(permanent + given->name)
+#define GR_CONST(type, name) , (GR_CONSTANT const type*)(constants + given->name)
+#define GR_VALUE(type, name) , given->name
+#define GR_SHARED(type, name) , (GR_LOCAL type*)shared
+#include "Base/kernel/table.inc"
+
+#define GR_SHARED(type, name) \
+  GR_LOCAL type name;         \
+  shared = &name;
+
+#ifdef GR_OPENCL
+
+// A group that may meet a barrier has to agree on whether it runs.
+#define GR_ENTER_light \
+  if (is_stopped(work)) return;
+#define GR_ENTER_heavy GR_ENTER_light
+#define GR_ENTER_tiles                              \
+  GR_LOCAL u32 stopped;                             \
+  if (work.thread == 0) stopped = is_stopped(work); \
+  GR_BARRIER();                                     \
+  if (stopped) return;
+
+#define GR_KERNEL(name, load, group_size, arguments)                                          \
+  __kernel void gr_##name(GR_GLOBAL u8* slot, GR_GLOBAL const u8* permanent,                  \
+                          GR_CONSTANT const u8* constants, name##_arguments given) {          \
+    const Work work = {given.header.items,     (u32)get_group_id(0),                          \
+                       (u32)get_num_groups(0), (u32)get_local_id(0),                          \
+                       (u32)get_local_size(0), given.header.sequence,                         \
+                       given.header.kernel_id, (GR_GLOBAL ErrorRecord*)slot};                 \
+    GR_LOCAL void* shared = 0;                                                                \
+    arguments GR_ENTER_##load name##_call(work, slot, permanent, constants, &given, shared);  \
+  }
+#include "Base/kernel/table.inc"
+
+#else
+
+#define GR_KERNEL(name, load, group_size, arguments)                                          \
+  void gr_##name(const ::gpureco::detail::CpuCall& call, u32 group) {                         \
+    name##_arguments given;                                                                   \
+    __builtin_memcpy(&given, call.argument_block, sizeof given);                              \
+    const Work work = {given.header.items,    group,                  call.groups, 0, 1,      \
+                       given.header.sequence, given.header.kernel_id, (ErrorRecord*)call.slot}; \
+    void* shared = nullptr;                                                                   \
+    arguments if (is_stopped(work)) return;                                                   \
+    name##_call(work, call.slot, call.permanent, call.constants, &given, shared);             \
+  }
+#include "Base/kernel/table.inc"
+
+#define GR_KERNEL(name, load, group_size, arguments) gr_##name,
+constexpr ::gpureco::detail::CpuEntry entries[] = {
+#include "Base/kernel/table.inc"
+};
+
+#endif

@@ -1,0 +1,56 @@
+# gpureco_add_kernels(NAME NAMESPACE ns TABLE file [TYPES header...] BODIES header...)
+#
+# Builds a kernel module as the static library NAME. Code that links it includes "NAME.hpp", which
+# declares ns::module() and a type in ns for each kernel. TYPES are the headers that host code
+# shares with the kernels. BODIES hold the kernels, and are compiled inside ns.
+function(gpureco_add_kernels name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAMESPACE;TABLE" "TYPES;BODIES")
+  if(NOT arg_NAMESPACE OR NOT arg_TABLE OR NOT arg_BODIES OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "gpureco_add_kernels(${name}) takes NAMESPACE, TABLE, BODIES and TYPES")
+  endif()
+  set(templates "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  set(out "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  get_filename_component(table "${arg_TABLE}" ABSOLUTE)
+  _gpureco_include_lines(include_types ${arg_TYPES})
+  _gpureco_include_lines(include_bodies ${arg_BODIES})
+
+  add_library(${name} STATIC "${out}/${name}.cpp")
+  target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${out}>")
+  target_link_libraries(${name} PUBLIC gpureco::base)
+
+  set(instruction_sets scalar baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND instruction_sets avx2 avx512)
+  endif()
+  set(scalar_flags -DGR_LANES=1)
+  set(baseline_flags -DGR_LANES=4)
+  set(avx2_flags -DGR_LANES=8 -mavx2)
+  set(avx512_flags -DGR_LANES=16 -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+  # The same bits everywhere, whatever the flags of the project around us; no double literals.
+  set(exact_flags -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+                  -Werror=double-promotion -Werror=float-conversion)
+  set(cpu_declarations "")
+  set(cpu_codes "")
+  foreach(isa IN LISTS instruction_sets)
+    set(source "${out}/${name}_${isa}.cpp")
+    configure_file("${templates}/module_cpu.cpp.in" "${source}" @ONLY)
+    target_sources(${name} PRIVATE "${source}")
+    set_source_files_properties("${source}" PROPERTIES
+      COMPILE_OPTIONS "${exact_flags};${${isa}_flags}" SKIP_UNITY_BUILD_INCLUSION ON)
+    string(APPEND cpu_declarations
+      "namespace cpu_${isa} { extern const ::gpureco::detail::CpuEntry* const entry_table; }\n")
+    string(APPEND cpu_codes "{\"${isa}\", cpu_${isa}::entry_table}, ")
+  endforeach()
+
+  configure_file("${templates}/module.hpp.in" "${out}/${name}.hpp" @ONLY)
+  configure_file("${templates}/module.cpp.in" "${out}/${name}.cpp" @ONLY)
+endfunction()
+
+function(_gpureco_include_lines result)
+  set(lines "")
+  foreach(header IN LISTS ARGN)
+    get_filename_component(header "${header}" ABSOLUTE)
+    string(APPEND lines "#include \"${header}\"\n")
+  endforeach()
+  set(${result} "${lines}" PARENT_SCOPE)
+endfunction()
