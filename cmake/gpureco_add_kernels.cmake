@@ -1,3 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/gpureco_spirv_tools.cmake")
+
 # gpureco_add_kernels(NAME NAMESPACE ns TABLE file [TYPES header...] BODIES header...)
 #
 # Builds a kernel module as the static library NAME. Code that links it includes "NAME.hpp", which
@@ -17,7 +19,16 @@ function(gpureco_add_kernels name)
   add_library(${name} STATIC "${out}/${name}.cpp")
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${out}>")
   target_link_libraries(${name} PUBLIC gpureco::base)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+  _gpureco_add_cpu_code()
+  _gpureco_add_opencl_code()
+  configure_file("${templates}/module.hpp.in" "${out}/${name}.hpp" @ONLY)
+  configure_file("${templates}/module.cpp.in" "${out}/${name}.cpp" @ONLY)
+endfunction()
+
+# The two parts below read the variables of gpureco_add_kernels, as the templates do.
+function(_gpureco_add_cpu_code)
   set(instruction_sets scalar baseline)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND instruction_sets avx2 avx512)
@@ -41,9 +52,42 @@ function(gpureco_add_kernels name)
       "namespace cpu_${isa} { extern const ::gpureco::detail::CpuEntry* const entry_table; }\n")
     string(APPEND cpu_codes "{\"${isa}\", cpu_${isa}::entry_table}, ")
   endforeach()
+  set(cpu_declarations "${cpu_declarations}" PARENT_SCOPE)
+  set(cpu_codes "${cpu_codes}" PARENT_SCOPE)
+endfunction()
 
-  configure_file("${templates}/module.hpp.in" "${out}/${name}.hpp" @ONLY)
-  configure_file("${templates}/module.cpp.in" "${out}/${name}.cpp" @ONLY)
+# NAME.cl, the whole OpenCL source in one file, stays in the build folder for tools to read.
+function(_gpureco_add_opencl_code)
+  set(source "${out}/${name}.cl")
+  configure_file("${templates}/module.cl.in" "${source}.in" @ONLY)
+  add_custom_command(OUTPUT "${source}"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${source}.in" "-DOUTPUT=${source}" "-DDEPFILE=${source}.d"
+            "-DINCLUDE_DIRS=$<JOIN:$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>,|>"
+            -P "${templates}/flatten_source.cmake"
+    DEPENDS "${source}.in" "${templates}/flatten_source.cmake" DEPFILE "${source}.d"
+    COMMENT "Gathering the OpenCL source of ${name}" VERBATIM)
+
+  _gpureco_spirv_lane_widths(widths)
+  set(spirv_files "")
+  foreach(lanes IN LISTS widths)
+    set(spirv "${out}/${name}_${lanes}.spv")
+    _gpureco_spirv_commands(commands "${GPURECO_CLANG}" "${GPURECO_LLVM_SPIRV}" "${source}"
+                            ${lanes} "${spirv}")
+    add_custom_command(OUTPUT "${spirv}" ${commands} DEPENDS "${source}"
+      COMMENT "Building SPIR-V of ${name}, lane width ${lanes}" VERBATIM)
+    list(APPEND spirv_files "${spirv}")
+  endforeach()
+
+  set(embedded "${out}/${name}_opencl.inc")
+  list(JOIN widths "|" widths)
+  add_custom_command(OUTPUT "${embedded}"
+    COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${source}" "-DSTEM=${out}/${name}" "-DLANES=${widths}"
+            "-DOUTPUT=${embedded}" -P "${templates}/embed_code.cmake"
+    DEPENDS "${source}" ${spirv_files} "${templates}/embed_code.cmake"
+    COMMENT "Embedding the OpenCL code of ${name}" VERBATIM)
+  target_sources(${name} PRIVATE "${embedded}")
+  set_source_files_properties("${out}/${name}.cpp" PROPERTIES
+    COMPILE_OPTIONS -Wno-overlength-strings OBJECT_DEPENDS "${embedded}")
 endfunction()
 
 function(_gpureco_include_lines result)
