@@ -17,4 +17,11 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${GPURECO_WERROR}>:-Werror>)
 include(cmake/gpureco_add_kernels.cmake)
 
 add_subdirectory(Base)
-add_subdirectory(test)
+add_subdirectory(Kernels/Tpc)
+
+option(GPURECO_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(GPURECO_BUILD_TESTS)
+  enable_testing()
+  include(cmake/gpureco_add_test.cmake)
+  add_subdirectory(test)
+endif()

@@ -1,2 +1,4 @@
 gpureco_add_kernels(sample_kernels NAMESPACE gpureco::test::kernels TABLE kernels/sample.def
   TYPES kernels/sample_types.h BODIES kernels/sample.h)
+
+add_subdirectory(Kernels)

@@ -1,0 +1,18 @@
+# The presets are the files of config/detectors/, embedded so that the library needs no data path.
+set(detector_presets "")
+foreach(preset IN ITEMS alice-run1 alice-run3)
+  set(file "${PROJECT_SOURCE_DIR}/config/detectors/${preset}.ini")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" text)
+  string(APPEND detector_presets "{\"${preset}\", R\"preset(${text})preset\"},\n")
+endforeach()
+configure_file(detector_presets.cpp.in detector_presets.cpp @ONLY)
+
+find_package(fmt REQUIRED)
+
+add_library(gpureco_tpc
+  detector.cpp
+  detector_text.cpp
+  "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")
+add_library(gpureco::tpc ALIAS gpureco_tpc)
+target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE fmt::fmt)

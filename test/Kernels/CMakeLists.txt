@@ -1,0 +1,1 @@
+gpureco_add_test(kernels_test SOURCES detector_test.cpp LIBRARIES gpureco::tpc)
