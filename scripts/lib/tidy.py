@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Run clang-tidy on C++ files of this project, quickly.
+
+Most of clang-tidy's time goes into library headers, so files that are compiled with the same flags
+are checked as one translation unit. Kernel bodies are checked through their generated CPU code.
+"""
+
+import argparse
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Iterator
+
+ROOT = Path(__file__).resolve().parents[2]
+CLANG_TIDY = shutil.which("clang-tidy-15") or "clang-tidy"
+KERNEL_CODE = re.compile(r"_(scalar|baseline|avx2|avx512)\.cpp$")
+OWN_FOLDERS = "Base|Backends|Kernels|Standalone|benchmarks|examples|test"
+NAME_CLASH = re.compile(r"error: (redefinition|.* is ambiguous|functions that differ only)")
+
+Flags = tuple[str, ...]
+
+
+def parsing_flags(command: str) -> Flags:
+    """Those of a compiler's flags that decide what it sees."""
+    words = shlex.split(command.replace("-isystem ", "-isystem"))
+    return tuple(word for word in words if re.match(r"-(D(?!NDEBUG)|I|isystem|std=|m)", word))
+
+
+def includes(source: Path) -> list[Path]:
+    """The files that a generated source includes by their full path."""
+    return [Path(name) for name in re.findall(r'#include "(/[^"]+)"', source.read_text())]
+
+
+def compiled_files(build: Path) -> Iterator[tuple[Path, Flags]]:
+    for database in sorted(build.rglob("compile_commands.json")):
+        for entry in json.loads(database.read_text()):
+            file, flags = Path(entry["file"]), parsing_flags(entry["command"])
+            for source in includes(file) if file.parent.name == "Unity" else [file]:
+                yield source.resolve(), flags
+
+
+def batches(build: Path, wanted: set[Path]) -> dict[Flags, list[Path]]:
+    """A header stands for the sources of its folder. A source in no target gets all flags."""
+    header_folders = {file.parent for file in wanted if file.suffix != ".cpp"}
+    compiled = dict(compiled_files(build))
+    grouped: dict[Flags, list[Path]] = defaultdict(list)
+    for file, flags in compiled.items():
+        if KERNEL_CODE.search(file.name) and build in file.parents:
+            if wanted.intersection(includes(file)):
+                grouped[flags].append(file)
+        elif file in wanted or file.parent in header_folders:
+            grouped[flags].append(file)
+    every_path = {flag: None for flags in compiled.values() for flag in flags
+                  if re.match(r"-(I|isystem|std=)", flag)}
+    for file in sorted(wanted - compiled.keys()):
+        if file.suffix == ".cpp":
+            grouped[tuple(every_path)].append(file)
+    return grouped
+
+
+def findings(flags: Flags, files: list[Path]) -> str:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+        unit.writelines(f'#include "{file}"\n' for file in files)
+        unit.flush()
+        result = subprocess.run(
+            [CLANG_TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy",
+             f"--header-filter=^{re.escape(str(ROOT))}/({OWN_FOLDERS})/", unit.name, "--", *flags],
+            capture_output=True, text=True)
+    if result.returncode == 0:
+        return ""
+    if len(files) > 1 and NAME_CLASH.search(result.stdout):  # File-local names: part the files.
+        half = len(files) // 2
+        return findings(flags, files[:half]) + findings(flags, files[half:])
+    return result.stdout or result.stderr or f"clang-tidy ended with {result.returncode}\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("build", type=Path, help="a configured build folder")
+    parser.add_argument("files", type=Path, nargs="+")
+    args = parser.parse_args()
+    work = batches(args.build.resolve(), {file.resolve() for file in args.files})
+    largest_first = sorted(work, key=lambda flags: -len(work[flags]))
+    with ThreadPoolExecutor(args.jobs) as pool:
+        report = "".join(pool.map(lambda flags: findings(flags, work[flags]), largest_first))
+    print(report, end="")
+    return 1 if report else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
