@@ -18,6 +18,7 @@ include(cmake/gpureco_add_kernels.cmake)
 
 add_subdirectory(Base)
 add_subdirectory(Kernels/Tpc)
+add_subdirectory(Standalone)
 
 option(GPURECO_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(GPURECO_BUILD_TESTS)

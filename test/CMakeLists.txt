@@ -2,3 +2,4 @@ gpureco_add_kernels(sample_kernels NAMESPACE gpureco::test::kernels TABLE kernel
   TYPES kernels/sample_types.h BODIES kernels/sample.h)
 
 add_subdirectory(Kernels)
+add_subdirectory(Standalone)

@@ -1,0 +1,33 @@
+// One charged particle on its way through a uniform field and matter.
+#pragma once
+
+#include "Kernels/Tpc/detector.hpp"
+#include "Standalone/sector_frames.hpp"
+#include "Standalone/simulation/random.hpp"
+#include "Standalone/simulation/simulation.hpp"
+
+namespace gpureco::standalone {
+
+/// Global frame, cm and GeV/c.
+struct Flight {
+  Transverse position;
+  double z = 0;
+  Transverse pt;
+  double pz = 0;
+  double mass = 0;
+  int charge = 0;
+
+  static Flight from_birth(const Particle& particle);
+
+  [[nodiscard]] double momentum() const { return std::sqrt(std::norm(pt) + pz * pz); }
+  [[nodiscard]] bool moves_inward() const { return (position * std::conj(pt)).real() < 0; }
+  [[nodiscard]] ParticleState state() const;
+
+  /// Along the exact helix; `path` is in space, cm.
+  void advance(double path, double bz);
+  void scatter(double radiation_lengths, Random& random);
+  /// Takes away the mean ionisation loss; the momentum is 0 if that stops the particle.
+  void ionise(const tpc::Gas& gas, double path);
+};
+
+}  // namespace gpureco::standalone

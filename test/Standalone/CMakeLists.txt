@@ -1,0 +1,3 @@
+gpureco_add_test(standalone_test
+  SOURCES simulation_test.cpp
+  LIBRARIES gpureco_simulation)
