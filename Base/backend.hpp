@@ -137,8 +137,10 @@ class Device {
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
   /// Null where ordinary memory is as good. Must not wait for kernels.
   virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t /*bytes*/) { return nullptr; }
-  /// Called once for each module and style. The GPU style has one lane.
-  virtual std::unique_ptr<Program> load(const Module& module, ShapeStyle style) = 0;
+  /// Called once for each set of arguments. The GPU style has one lane. Each kernel will be
+  /// launched with its entry of `group_sizes`, or with its `max_group_size` if that is less.
+  virtual std::unique_ptr<Program> load(const Module& module, ShapeStyle style,
+                                        std::span<const u32> group_sizes) = 0;
   /// `timed` asks for profiling. A queue that cannot have it works without.
   virtual std::unique_ptr<Queue> make_queue(bool timed) = 0;
   /// The device has failed: drop what can be dropped. Must not block.
