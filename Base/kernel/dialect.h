@@ -11,6 +11,7 @@
 #define GR_GLOBAL __global
 #define GR_LOCAL __local
 #define GR_CONSTANT __constant
+#define GR_UNROLL _Pragma("unroll")
 #define GR_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #else
 // Internal linkage keeps the linker from mixing the copies built for different instruction sets.
@@ -18,6 +19,7 @@
 #define GR_GLOBAL
 #define GR_LOCAL
 #define GR_CONSTANT
+#define GR_UNROLL _Pragma("GCC unroll 16")
 #define GR_BARRIER() ((void)0)
 #endif
 

@@ -38,11 +38,19 @@ GR_FN vint count_of(vmask mask) { return mask & 1; }
 
 GR_FN vmask no_lane(void) { return splat_int(0); }
 
+#define GR_FOR_LANES(lane) for (u32 lane = 0; lane < GR_LANES; ++lane)
+
 /// first, first + 1, ...
 GR_FN vint lane_indices(u32 first) {
-  int indices[GR_LANES];
-  for (int lane = 0; lane < GR_LANES; ++lane) indices[lane] = lane;
-  return ints_from_array(indices) + (int)first;
+  vint indices = splat_int(0);
+  GR_UNROLL GR_FOR_LANES (lane) set_int_lane(&indices, lane, (int)lane);
+  return indices + (int)first;
+}
+
+GR_FN int sum_of_lanes(vint x) {
+  int sum = 0;
+  GR_FOR_LANES (lane) sum += int_lane_of(x, lane);
+  return sum;
 }
 
 GR_END_NAMESPACE

@@ -35,10 +35,10 @@ GR_FN vint load_ints(const int* from) {
 GR_FN void store_floats(float* to, vfloat x) { __builtin_memcpy(to, &x, sizeof x); }
 GR_FN void store_ints(int* to, vint x) { __builtin_memcpy(to, &x, sizeof x); }
 
-GR_FN vfloat floats_from_array(const float* from) { return load_floats(from); }
-GR_FN vint ints_from_array(const int* from) { return load_ints(from); }
-GR_FN void floats_to_array(float* to, vfloat x) { store_floats(to, x); }
-GR_FN void ints_to_array(int* to, vint x) { store_ints(to, x); }
+GR_FN float lane_of(vfloat x, u32 lane) { return x[lane]; }
+GR_FN int int_lane_of(vint x, u32 lane) { return x[lane]; }
+GR_FN void set_lane(vfloat* x, u32 lane, float value) { (*x)[lane] = value; }
+GR_FN void set_int_lane(vint* x, u32 lane, int value) { (*x)[lane] = value; }
 
 GR_FN vfloat to_floats(vint x) { return __builtin_convertvector(x, vfloat); }
 GR_FN vint truncate_lanes(vfloat x) { return __builtin_convertvector(x, vint); }

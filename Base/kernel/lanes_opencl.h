@@ -31,10 +31,27 @@ GR_FN vint gather_ints(GR_GLOBAL const int* from, vint index) {
   return (vint)(GR_WIDE(GR_PICK)(from, index));
 }
 
-GR_FN vfloat floats_from_array(const float* from) { return GR_WIDE(vload)(0, from); }
-GR_FN vint ints_from_array(const int* from) { return GR_WIDE(vload)(0, from); }
-GR_FN void floats_to_array(float* to, vfloat x) { GR_WIDE(vstore)(x, 0, to); }
-GR_FN void ints_to_array(int* to, vint x) { GR_WIDE(vstore)(x, 0, to); }
+// OpenCL C has no subscript for vectors.
+typedef union Lanes {
+  vint all;
+  int each[GR_LANES];
+} Lanes;
+
+GR_FN int int_lane_of(vint x, u32 lane) {
+  const Lanes lanes = {x};
+  return lanes.each[lane];
+}
+GR_FN void set_int_lane(vint* x, u32 lane, int value) {
+  Lanes lanes = {*x};
+  lanes.each[lane] = value;
+  *x = lanes.all;
+}
+GR_FN float lane_of(vfloat x, u32 lane) { return as_float(int_lane_of(GR_WIDE(as_int)(x), lane)); }
+GR_FN void set_lane(vfloat* x, u32 lane, float value) {
+  vint bits = GR_WIDE(as_int)(*x);
+  set_int_lane(&bits, lane, as_int(value));
+  *x = GR_WIDE(as_float)(bits);
+}
 
 GR_FN bool any_lane(vmask mask) { return any(mask); }
 GR_FN vfloat vsqrt(vfloat x) { return sqrt(x); }

@@ -24,11 +24,11 @@ GR_FN void store_ints(GR_GLOBAL int* to, vint x) { *to = x; }
 GR_FN vfloat gather_floats(GR_GLOBAL const float* from, vint index) { return from[index]; }
 GR_FN vint gather_ints(GR_GLOBAL const int* from, vint index) { return from[index]; }
 
-/// To and from a private array of GR_LANES values, for work that goes lane by lane.
-GR_FN vfloat floats_from_array(const float* from) { return *from; }
-GR_FN vint ints_from_array(const int* from) { return *from; }
-GR_FN void floats_to_array(float* to, vfloat x) { *to = x; }
-GR_FN void ints_to_array(int* to, vint x) { *to = x; }
+/// One lane, for work that goes lane by lane.
+GR_FN float lane_of(vfloat x, u32 lane) { return (void)lane, x; }
+GR_FN int int_lane_of(vint x, u32 lane) { return (void)lane, x; }
+GR_FN void set_lane(vfloat* x, u32 lane, float value) { x[lane] = value; }
+GR_FN void set_int_lane(vint* x, u32 lane, int value) { x[lane] = value; }
 
 GR_FN bool any_lane(vmask mask) { return mask != 0; }
 GR_FN vfloat vsqrt(vfloat x) { return sqrt_f(x); }

@@ -10,9 +10,18 @@ configure_file(detector_presets.cpp.in detector_presets.cpp @ONLY)
 
 find_package(fmt REQUIRED)
 
+gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
+  TABLE kernels/tpc.def
+  TYPES event.h kernels/data.h
+  BODIES kernels/following.h kernels/selection.h kernels/matching.h kernels/assembly.h
+         kernels/output.h)
+
 add_library(gpureco_tpc
+  tracking.cpp
+  detail/geometry.cpp
+  detail/steps.cpp
   detector.cpp
   detector_text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")
 add_library(gpureco::tpc ALIAS gpureco_tpc)
-target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE fmt::fmt)
+target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco::common gpureco_tpc_kernels fmt::fmt)

@@ -1,0 +1,104 @@
+#include "Kernels/Tpc/detail/geometry.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace gpureco::tpc::detail {
+namespace {
+
+constexpr double highland_energy = 0.0136;      // GeV
+constexpr double bethe_factor = 0.307075e-3;    // GeV cm^2/mol
+constexpr double electron_mass = 0.51099895e6;  // eV
+
+/// The grid reaches this many times as far as the detector.
+constexpr double grid_margin = 1.1;
+
+ErrorModel variances_of(const ClusterError& error) {
+  return {error.base * error.base, error.diffusion * error.diffusion,
+          error.angular * error.angular};
+}
+
+void set_material(Geometry& geometry, const Detector& detector) {
+  const Gas& gas = detector.gas;
+  const double kick = highland_energy * highland_energy;
+  geometry.gas_scattering = static_cast<float>(kick / gas.radiation_length);
+  geometry.wall_scattering = static_cast<float>(kick * detector.inner_material);
+  geometry.gas_stopping = static_cast<float>(bethe_factor * gas.z_over_a * gas.density);
+  geometry.gas_logarithm = static_cast<float>(std::log(2 * electron_mass / gas.mean_excitation));
+}
+
+void set_wedges(Geometry& geometry, const Detector& detector) {
+  const double wedge_angle = 2 * std::numbers::pi / detector.sectors;
+  geometry.wedges = detector.sectors;
+  geometry.border_slope = static_cast<float>(std::tan(wedge_angle / 2));
+  for (u32 wedge = 0; wedge < geometry.wedges; ++wedge) {
+    const double alpha = detector.first_sector_angle * std::numbers::pi / 180 + wedge * wedge_angle;
+    geometry.alpha[wedge] = static_cast<float>(alpha);
+    geometry.cos_alpha[wedge] = static_cast<float>(std::cos(alpha));
+    geometry.sin_alpha[wedge] = static_cast<float>(std::sin(alpha));
+  }
+}
+
+void set_rows(Geometry& geometry, const Detector& detector) {
+  geometry.rows = static_cast<u32>(detector.rows.size());
+  float widest = detector.rows.back().x * geometry.border_slope;
+  for (u32 row = 0; row < geometry.rows; ++row) {
+    geometry.row_x[row] = detector.rows[row].x;
+    geometry.row_half_width[row] = detector.rows[row].half_width();
+    geometry.pad_length[row] = detector.rows[row].pad_length;
+    widest = std::max(widest, geometry.row_half_width[row]);
+  }
+  geometry.x_unit = static_cast<float>(grid_margin * detector.rows.back().x / (1 << x_bits));
+  geometry.y_unit = static_cast<float>(2 * grid_margin * widest / (1 << point_bits));
+  geometry.z_unit = static_cast<float>(2 * grid_margin * detector.drift_length / (1 << point_bits));
+}
+
+}  // namespace
+
+Geometry geometry_of(const Detector& detector) {
+  Geometry geometry{};
+  geometry.drift_length = detector.drift_length;
+  geometry.error_y = variances_of(detector.error_y);
+  geometry.error_z = variances_of(detector.error_z);
+  set_material(geometry, detector);
+  set_wedges(geometry, detector);
+  set_rows(geometry, detector);
+  return geometry;
+}
+
+u32 bins_for(std::size_t clusters, u32 layers) {
+  constexpr std::size_t most_bins = 1 << 14;  // Times a point's z, it has to fit an int.
+  return static_cast<u32>(std::clamp<std::size_t>(clusters / layers, 1, most_bins));
+}
+
+// A track needs one seed, and following it frees the later passes of all its clusters. So narrow
+// bands of rows come first, and only what they leave is searched everywhere.
+std::vector<Pass> passes_for(u32 rows) {
+  const auto band = [rows](double position) {
+    constexpr u32 span = 14;
+    return Pass{.index = 0,
+                .first_row = static_cast<u32>(position * (rows - 1 - span)),
+                .last_row = static_cast<u32>(position * (rows - 1 - span)) + span,
+                .row_step = 2,
+                .min_links = 2,
+                .sweeps = 2,
+                .max_slope_y = 1.0F,
+                .max_slope_z = 1.8F};
+  };
+  const auto everywhere = [rows](u32 first_row, u32 row_step, u32 min_links) {
+    return Pass{.index = 0,
+                .first_row = first_row,
+                .last_row = rows - 1,
+                .row_step = row_step,
+                .min_links = min_links,
+                .sweeps = 3,
+                .max_slope_y = 2.5F,
+                .max_slope_z = 4.0F};
+  };
+  std::vector passes{band(0.55), band(0.15), everywhere(0, 2, 3), everywhere(1, 2, 2)};
+  for (u32 index = 0; index < passes.size(); ++index) passes[index].index = index;
+  return passes;
+}
+
+}  // namespace gpureco::tpc::detail

@@ -1,0 +1,203 @@
+// Lets each open end choose the other end that continues its helix best. One rule serves pieces
+// that a gap has parted, and the legs of a curler.
+#ifndef GPURECO_KERNELS_TPC_KERNELS_MATCHING_H
+#define GPURECO_KERNELS_TPC_KERNELS_MATCHING_H
+
+#include "Kernels/Tpc/kernels/ends.h"
+
+/// The cap that bounds the time in dense or degenerate events: ends tried on either side.
+enum { max_match_scan = 1024 };
+
+// Pairs that fail these loose cuts are not worth a chi2.
+enum { max_dip_key_difference = dip_keys_per_unit / 10, max_row_overlap = 3 };
+GR_DEFINE float max_tan_lambda_difference = 0.2F;
+GR_DEFINE float max_sideways_miss = 12.0F;
+GR_DEFINE float max_z_miss = 12.0F;
+GR_DEFINE float max_overlap = 5.0F;
+GR_DEFINE float max_gap = 200.0F;
+
+/// Half of the turn between two ends has at least this cosine.
+GR_DEFINE float min_cos_half_turn = 0.35F;
+
+/// The ends' covariances are scaled by this, for what the fit does not model.
+GR_DEFINE float match_inflation = 2.0F;
+
+/// The price of a way through the inner wall, where scattering makes a chance match likelier.
+GR_DEFINE float wall_chi2 = 12.0F;
+
+/// One end in each lane.
+typedef struct Ends {
+  vfloat x, y, z;
+  vfloat cos_phi, sin_phi;
+  vfloat tan_lambda;
+  vfloat q_over_pt;
+  vint id;
+  vint row;
+  vint kind;
+} Ends;
+
+GR_FN Ends same_end(GR_GLOBAL const End* end) {
+  const Ends ends = {splat(end->x),         splat(end->y),       splat(end->z),
+                     splat(end->cos_phi),   splat(end->sin_phi), splat(end->tan_lambda),
+                     splat(end->q_over_pt), splat_int(end->id),  splat_int(end->row),
+                     splat_int(end->kind)};
+  return ends;
+}
+
+/// The first `count` ends, each with its covariance; further lanes repeat the first.
+GR_FN Ends load_ends(GR_GLOBAL const End* from, u32 count, vfloat* covariance) {
+  Ends ends = same_end(from);
+  GR_UNROLL for (int k = 0; k < covariance_count; ++k) covariance[k] = splat(from->covariance[k]);
+  for (u32 lane = 1; lane < min_u(count, GR_LANES); ++lane) {
+    GR_GLOBAL const End* end = from + lane;
+    set_lane(&ends.x, lane, end->x);
+    set_lane(&ends.y, lane, end->y);
+    set_lane(&ends.z, lane, end->z);
+    set_lane(&ends.cos_phi, lane, end->cos_phi);
+    set_lane(&ends.sin_phi, lane, end->sin_phi);
+    set_lane(&ends.tan_lambda, lane, end->tan_lambda);
+    set_lane(&ends.q_over_pt, lane, end->q_over_pt);
+    set_int_lane(&ends.id, lane, end->id);
+    set_int_lane(&ends.row, lane, end->row);
+    set_int_lane(&ends.kind, lane, end->kind);
+    GR_UNROLL for (int k = 0; k < covariance_count; ++k) {
+      set_lane(&covariance[k], lane, end->covariance[k]);
+    }
+  }
+  return ends;
+}
+
+/// The way from end a to end b, in the frame whose x axis bisects a's heading and the reverse of
+/// b's. On one circle, that axis is parallel to the chord.
+typedef struct Gap {
+  vfloat cos_axis, sin_axis;
+  vfloat cos_half_turn;
+  vfloat along, across;
+} Gap;
+
+GR_FN Gap gap_between(const Ends* a, const Ends* b) {
+  const vfloat x = a->cos_phi - b->cos_phi;
+  const vfloat y = a->sin_phi - b->sin_phi;
+  const vfloat length = vsqrt(vmax(x * x + y * y, splat(1e-6F)));
+  Gap gap;
+  gap.cos_half_turn = 0.5F * length;
+  gap.cos_axis = x * (1.0F / length);
+  gap.sin_axis = y * (1.0F / length);
+  gap.along = (b->x - a->x) * gap.cos_axis + (b->y - a->y) * gap.sin_axis;
+  gap.across = (b->y - a->y) * gap.cos_axis - (b->x - a->x) * gap.sin_axis;
+  return gap;
+}
+
+/// Two inner or two outer ends are the legs of a curler; an inner and an outer, pieces of one leg.
+GR_FN vmask may_match(const Ends* a, const Ends* b, const Gap* gap) {
+  const vint outer_a = a->id & 1;
+  const vint overlap = outer_a != 0 ? a->row - b->row : b->row - a->row;
+  const vfloat rise = a->tan_lambda * gap->along;
+  return ((a->id ^ b->id) > 1) &
+         (outer_a == (b->id & 1) ? a->kind + b->kind != (int)end_of_passing_track
+                                 : overlap < (int)max_row_overlap) &
+         (vabs(a->tan_lambda + b->tan_lambda) < max_tan_lambda_difference) &
+         (gap->cos_half_turn > min_cos_half_turn) & (vabs(gap->across) < max_sideways_miss) &
+         (gap->along > -max_overlap) & (gap->along < max_gap) &
+         (vabs(b->z - a->z - rise) < max_z_miss + 0.4F * vabs(rise));
+}
+
+/// Whether the middle of the arc between two ends lies inside the first row.
+GR_FN vmask leaves_gas(GR_GLOBAL const Geometry* geometry, const Ends* a, const Ends* b,
+                       const Gap* gap) {
+  const vfloat sin_half_turn = a->sin_phi * gap->cos_axis - a->cos_phi * gap->sin_axis;
+  const vfloat sagitta = 0.5F * gap->along * sin_half_turn / (1.0F + gap->cos_half_turn);
+  const vfloat x = 0.5F * (a->x + b->x) - sagitta * gap->sin_axis;
+  const vfloat y = 0.5F * (a->y + b->y) + sagitta * gap->cos_axis;
+  const float inner_radius = 0.95F * geometry->row_x[0];
+  return x * x + y * y < inner_radius * inner_radius;
+}
+
+/// An end's state in the middle of the gap, in the gap's frame with that end at the origin.
+/// `way` is 1 for end a and -1 for end b, which is reversed.
+GR_FN State state_in_gap(GR_GLOBAL const Geometry* geometry,
+                         GR_CONSTANT const Parameters* parameters, const Ends* end,
+                         const vfloat* covariance, const Gap* gap, vmask through_wall, float way) {
+  State state;
+  state.x = state.p[p_y] = state.p[p_sin_phi] = splat(0.0F);
+  state.p[p_z] = end->z;
+  state.p[p_tan_lambda] = end->tan_lambda;
+  state.p[p_q_over_pt] = end->q_over_pt;
+  GR_UNROLL for (int k = 0; k < covariance_count; ++k) state.c[k] = match_inflation * covariance[k];
+  const Material material =
+      material_for(geometry, parameters->mass, end->tan_lambda, end->q_over_pt * end->q_over_pt);
+  const vfloat wall_as_gas =
+      through_wall ? splat(geometry->wall_scattering / geometry->gas_scattering) : splat(0.0F);
+  const vfloat half_way = 0.5F * vabs(gap->along);
+  scatter(&state, material.scattering * (match_inflation * half_way + wall_as_gas));
+  blur_energy(&state, material, match_inflation * half_way + wall_as_gas);
+  reverse(&state, splat(way));
+  rotate(&state, way * (gap->cos_axis * end->cos_phi + gap->sin_axis * end->sin_phi),
+         way * (gap->sin_axis * end->cos_phi - gap->cos_axis * end->sin_phi), parameters->field);
+  const Step step = plan_step(&state, way * 0.5F * gap->along, parameters->field);
+  take_step(&state, &step, parameters->field);
+  return state;
+}
+
+/// The chi2 of the five differences between two states in the middle of their gap.
+GR_FN vfloat match_chi2(State a, const State* b, const Gap* gap) {
+  GR_UNROLL for (int k = 0; k < covariance_count; ++k) a.c[k] += b->c[k];
+  a.p[p_y] -= gap->across;
+  // Exact measurements of one parameter after the other amount to inverting the covariance.
+  vfloat chi2 = splat(0.0F);
+  GR_UNROLL for (int i = 0; i < parameter_count; ++i) {
+    chi2 += vabs(measure(&a, i, b->p[i], splat(0.0F), !no_lane()));
+  }
+  return chi2;
+}
+
+/// Sets choices[end] for every open end that finds a partner.
+GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
+                           GR_CONSTANT const Parameters* parameters,
+                           GR_GLOBAL const u32* dip_starts, GR_GLOBAL const u32* keys,
+                           GR_GLOBAL const End* ends, GR_GLOBAL int* choices,
+                           GR_GLOBAL u32* counters) {
+  const u32 count = dip_starts[dip_buckets];
+  GR_FOR_EACH_PACK (i, work, count) {
+    const u32 last = min_u(i + GR_LANES, count) - 1;
+    const u32 low = (keys[i] - min_u(keys[i], max_dip_key_difference)) >> dip_key_bits;
+    const u32 high = min_u((keys[last] + max_dip_key_difference) >> dip_key_bits, dip_buckets - 1);
+    const u32 stop = min_u(dip_starts[high + 1], last + max_match_scan + 1);
+    const vint places = lane_indices(i);
+    const vint own_keys = load_ints((GR_GLOBAL const int*)keys + i);
+    vfloat covariance_a[covariance_count];
+    const Ends a = load_ends(ends + i, count - i, covariance_a);
+    vfloat least_chi2 = splat(parameters->merge_chi2);
+    vint best = splat_int(none);
+    for (u32 j = max_u(dip_starts[low], i - min_u(i, max_match_scan)); j < stop; ++j) {
+      const Ends b = same_end(ends + j);
+      const Gap gap = gap_between(&a, &b);
+      const vmask tried =
+          (places <= (int)last) & (vabs(to_floats(places - (int)j)) <= (float)max_match_scan) &
+          (vabs(to_floats(own_keys) - (float)keys[j]) <= (float)max_dip_key_difference) &
+          may_match(&a, &b, &gap);
+      if (!any_lane(tried)) continue;
+      vfloat covariance_b[covariance_count];
+      load_ends(ends + j, 1, covariance_b);
+      const vmask wall = leaves_gas(geometry, &a, &b, &gap);
+      const State from_b = state_in_gap(geometry, parameters, &b, covariance_b, &gap, wall, -1.0F);
+      const vmask allowed =
+          tried & (!wall | ((a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
+      const vfloat chi2 =
+          match_chi2(state_in_gap(geometry, parameters, &a, covariance_a, &gap, wall, 1.0F),
+                     &from_b, &gap) +
+          (wall ? splat(wall_chi2) : splat(0.0F));
+      best = (allowed & (chi2 < least_chi2)) ? b.id : best;
+      least_chi2 = allowed ? vmin(chi2, least_chi2) : least_chi2;
+    }
+    for (u32 k = i; k <= last; ++k) {
+      choices[ends[k].id] = int_lane_of(best, k - i);
+      const u32 untried = k + max_match_scan + 1;
+      if (untried < count && keys[untried] - keys[k] <= max_dip_key_difference) {
+        fetch_add(&counters[capped_matches], 1);
+      }
+    }
+  }
+}
+
+#endif

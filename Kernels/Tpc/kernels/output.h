@@ -1,0 +1,69 @@
+// The final fit: each track's first leg, from the outside in.
+#ifndef GPURECO_KERNELS_TPC_KERNELS_OUTPUT_H
+#define GPURECO_KERNELS_TPC_KERNELS_OUTPUT_H
+
+#include "Kernels/Tpc/kernels/fit.h"
+
+/// Keeps the momentum of a perfectly straight track finite.
+GR_DEFINE float least_q_over_pt = 1e-4F;
+
+/// Adding zero drops the sign of a zero, the one thing that can depend on the other lanes.
+GR_FN float result_of(vfloat x, u32 lane) { return lane_of(x, lane) + 0.0F; }
+
+GR_FN void store_track(const Fit* fit, u32 lane, GR_GLOBAL const Geometry* geometry,
+                       GR_GLOBAL Track* track) {
+  const State* state = &fit->state;
+  const int wedge = int_lane_of(fit->wedge, lane);
+  const float cos_alpha = geometry->cos_alpha[wedge];
+  const float sin_alpha = geometry->sin_alpha[wedge];
+  const float x = result_of(state->x, lane);
+  const float y = result_of(state->p[p_y], lane);
+  const float sin_phi = result_of(state->p[p_sin_phi], lane);
+  const float cos_phi = sqrt_f(1.0F - sin_phi * sin_phi);
+  const float q_over_pt = result_of(state->p[p_q_over_pt], lane);
+  const float pt = 1.0F / max_f(abs_f(q_over_pt), least_q_over_pt);
+  track->x = x * cos_alpha - y * sin_alpha;
+  track->y = y * cos_alpha + x * sin_alpha;
+  track->z = result_of(state->p[p_z], lane);
+  track->px = pt * (cos_phi * cos_alpha - sin_phi * sin_alpha);
+  track->py = pt * (sin_phi * cos_alpha + cos_phi * sin_alpha);
+  track->pz = pt * result_of(state->p[p_tan_lambda], lane);
+  track->charge = q_over_pt < 0.0F ? -1 : 1;
+  track->sigma_q_over_pt = sqrt_f(max_f(lane_of(state->c[at(p_q_over_pt, p_q_over_pt)], lane),
+                                        least_q_over_pt * least_q_over_pt));
+  track->chi2 = result_of(fit->chi2, lane);
+  track->ndf = (u32)max_i(2 * int_lane_of(fit->used, lane) - parameter_count, 0);
+  track->alpha = geometry->alpha[wedge];
+  GR_UNROLL for (int k = 0; k < covariance_count; ++k) {
+    track->covariance[k] = result_of(state->c[k], lane);
+  }
+}
+
+GR_FN void fit_tracks(Work work, GR_GLOBAL const Geometry* geometry,
+                      GR_CONSTANT const Parameters* parameters, GR_GLOBAL const u32* points,
+                      GR_GLOBAL const u32* places, GR_GLOBAL const int* table,
+                      GR_GLOBAL const u32* first_pieces, GR_GLOBAL const Piece* legs,
+                      GR_GLOBAL const u32* offsets, GR_GLOBAL const u32* track_count,
+                      Capacity capacity, GR_GLOBAL Track* tracks, GR_GLOBAL u32* counters) {
+  const Grid grid = {geometry, 0, points, places, 0};
+  const u32 count = *track_count;
+  if (!fits(work, capacity, count)) return;
+  if (is_first_thread(work)) counters[fitted_tracks] = count;
+  GR_FOR_EACH_PACK (i, work, count) {
+    const u32 lanes = min_u(count - i, GR_LANES);
+    Fit fit = empty_fit();
+    for (u32 lane = 0; lane < lanes; ++lane) {
+      assign_lane(&fit, lane, grid, table, first_pieces[i + lane], legs[i + lane].last_row,
+                  legs[i + lane].first_row, parameters->field);
+    }
+    run_fit(&fit, grid, parameters, table, true);
+    for (u32 lane = 0; lane < lanes; ++lane) {
+      const u32 first = first_pieces[i + lane];
+      store_track(&fit, lane, geometry, tracks + i + lane);
+      tracks[i + lane].first_cluster = offsets[first];
+      tracks[i + lane].cluster_count = offsets[first + 1] - offsets[first];
+    }
+  }
+}
+
+#endif

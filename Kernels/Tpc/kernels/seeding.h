@@ -1,0 +1,169 @@
+// Seeds, by cellular automaton. Each free cluster links to the two neighbours that lie straightest
+// with it; links that are not returned die; a long enough chain of the rest is a seed.
+#ifndef GPURECO_KERNELS_TPC_KERNELS_SEEDING_H
+#define GPURECO_KERNELS_TPC_KERNELS_SEEDING_H
+
+#include "Kernels/Tpc/kernels/grid.h"
+
+/// The caps that bound the time in dense or degenerate events, for each side of a cluster.
+enum { max_neighbours = 24, max_neighbour_scan = 512 };
+
+/// How far from straight three clusters may be, in variances of their kink.
+GR_DEFINE float max_kink_chi2 = 12.0F;
+
+/// The free clusters of one layer that a track could reach from a given cluster.
+typedef struct Neighbours {
+  u32 count;
+  bool capped;
+  int indices[max_neighbours + 1];
+} Neighbours;
+
+GR_FN bool is_in_pass(GR_CONSTANT const Pass* pass, u32 row) {
+  return row > pass->first_row && row + pass->row_step <= pass->last_row &&
+         ((row - pass->first_row) & (pass->row_step - 1)) == 0;
+}
+
+GR_FN void find_neighbours(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT const Pass* pass,
+                           u32 point, u32 layer, float distance, Neighbours* found) {
+  const int y = y_steps_of(point);
+  const int z = z_steps_of(point);
+  const int reach_y =
+      (int)index_of(pass->max_slope_y * distance / grid.geometry->y_unit, point_mask);
+  const int reach_z =
+      (int)index_of(pass->max_slope_z * distance / grid.geometry->z_unit, point_mask);
+  const u32 begin = grid.cell_starts[layer + bin_of(z - reach_z, grid.bins)];
+  const u32 end = grid.cell_starts[layer + bin_of(z + reach_z, grid.bins) + 1];
+  const u32 stop = min_u(end, begin + max_neighbour_scan);
+  u32 count = 0;
+  u32 i = begin;
+  // Every index is written, and kept only if near: there is no branch to mispredict.
+  for (; i < stop && count < max_neighbours; ++i) {
+    const u32 other = grid.points[i];
+    found->indices[count] = (int)i;
+    count += (u32)((u32)(y_steps_of(other) - y + reach_y) <= (u32)(2 * reach_y)) &
+             (u32)((u32)(z_steps_of(other) - z + reach_z) <= (u32)(2 * reach_z)) &
+             (u32)(claims[i] == 0);
+  }
+  found->count = count;
+  found->capped = i < end;
+}
+
+typedef struct Slopes {
+  float y, z;
+} Slopes;
+
+/// dy/dx and dz/dx from one point to another, given 1 / dx.
+GR_FN Slopes slopes_between(Grid grid, u32 from, u32 to, float per_dx) {
+  const Slopes slopes = {
+      (float)(y_steps_of(to) - y_steps_of(from)) * (grid.geometry->y_unit * per_dx),
+      (float)(z_steps_of(to) - z_steps_of(from)) * (grid.geometry->z_unit * per_dx)};
+  return slopes;
+}
+
+GR_FN float worst_variance(GR_GLOBAL const Geometry* geometry, ErrorModel model, u32 row,
+                           float slope) {
+  return model.base + model.diffusion * geometry->drift_length +
+         search_angular_scale * model.angular * geometry->pad_length[row] * slope * slope;
+}
+
+/// Whether the change of slope at a cluster is what cluster errors can explain.
+GR_FN bool is_straight(GR_GLOBAL const Geometry* geometry, u32 row, Slopes in, Slopes out,
+                       float per_inner, float per_outer) {
+  const float lever =
+      2.0F * (per_inner * per_inner + per_inner * per_outer + per_outer * per_outer);
+  const float kink_y = out.y - in.y;
+  const float kink_z = out.z - in.z;
+  return kink_y * kink_y / worst_variance(geometry, geometry->error_y, row, in.y) +
+             kink_z * kink_z / worst_variance(geometry, geometry->error_z, row, in.z) <
+         max_kink_chi2 * lever;
+}
+
+GR_FN Links straightest_pair(Grid grid, u32 row, u32 point, const Neighbours* inner,
+                             const Neighbours* outer, float per_inner, float per_outer) {
+  Links best = {none, none};
+  float least_kink = 1e30F;
+  for (u32 i = 0; i < inner->count; ++i) {
+    const Slopes in = slopes_between(grid, grid.points[inner->indices[i]], point, per_inner);
+    for (u32 o = 0; o < outer->count; ++o) {
+      const Slopes out = slopes_between(grid, point, grid.points[outer->indices[o]], per_outer);
+      const float kink = (out.y - in.y) * (out.y - in.y) + (out.z - in.z) * (out.z - in.z);
+      best.inner = kink < least_kink ? inner->indices[i] : best.inner;
+      best.outer = kink < least_kink ? outer->indices[o] : best.outer;
+      least_kink = min_f(kink, least_kink);
+    }
+  }
+  if (best.inner == none ||
+      is_straight(
+          grid.geometry, row, slopes_between(grid, grid.points[best.inner], point, per_inner),
+          slopes_between(grid, point, grid.points[best.outer], per_outer), per_inner, per_outer)) {
+    return best;
+  }
+  const Links no_links = {none, none};
+  return no_links;
+}
+
+GR_FN Links link_cluster(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT const Pass* pass,
+                         u32 index, u32* capped) {
+  const u32 point = grid.points[index];
+  const u32 row = row_of(grid.places[index]);
+  const u32 wedge = wedge_of(grid.places[index]);
+  GR_GLOBAL const float* row_x = grid.geometry->row_x;
+  const float to_inner = row_x[row] - row_x[row - pass->row_step];
+  const float to_outer = row_x[row + pass->row_step] - row_x[row];
+  Neighbours inner;
+  Neighbours outer;
+  const Links no_links = {none, none};
+  find_neighbours(grid, claims, pass, point, first_cell(grid, row - pass->row_step, wedge),
+                  to_inner, &inner);
+  if (inner.count == 0 && !inner.capped) return no_links;
+  find_neighbours(grid, claims, pass, point, first_cell(grid, row + pass->row_step, wedge),
+                  to_outer, &outer);
+  *capped += (u32)(inner.capped || outer.capped);
+  return straightest_pair(grid, row, point, &inner, &outer, 1.0F / to_inner, 1.0F / to_outer);
+}
+
+/// Sets the links of every cluster in the rows of this pass.
+GR_FN void link_clusters(Work work, GR_GLOBAL const Geometry* geometry,
+                         GR_CONSTANT const Pass* pass, u32 bins, GR_GLOBAL const u32* cell_starts,
+                         GR_GLOBAL const u32* points, GR_GLOBAL const u32* places,
+                         GR_GLOBAL const u32* claims, GR_GLOBAL Links* links,
+                         GR_GLOBAL u32* counters) {
+  const Grid grid = {geometry, cell_starts, points, places, bins};
+  const u32 first = row_start(grid, pass->first_row);
+  const u32 count = row_start(grid, pass->last_row + 1) - first;
+  const Links no_links = {none, none};
+  u32 capped = 0;
+  GR_FOR_EACH (i, work, count) {
+    const u32 index = first + i;
+    const bool takes_part = is_in_pass(pass, row_of(places[index])) && claims[index] == 0;
+    links[index] = takes_part ? link_cluster(grid, claims, pass, index, &capped) : no_links;
+  }
+  if (capped != 0) fetch_add(&counters[capped_links], capped);
+  if (is_first_thread(work)) counters[band_size] = count;
+}
+
+/// The next cluster of a chain, inward; none if the link is not returned.
+GR_FN int next_in_chain(GR_GLOBAL const Links* links, int index) {
+  const int inner = links[index].inner;
+  return inner != none && links[inner].outer == index ? inner : none;
+}
+
+GR_FN bool starts_seed(GR_GLOBAL const Links* links, int index, u32 min_links) {
+  const int outer = links[index].outer;
+  if (outer == none || links[outer].inner == index) return false;
+  for (u32 link = 0; link < min_links && index != none; ++link) index = next_in_chain(links, index);
+  return index != none;
+}
+
+/// Flags the outermost cluster of each long chain. Flags count from the pass's first cluster.
+GR_FN void mark_seeds(Work work, GR_GLOBAL const Geometry* geometry, GR_CONSTANT const Pass* pass,
+                      u32 bins, GR_GLOBAL const u32* cell_starts, GR_GLOBAL const Links* links,
+                      GR_GLOBAL const u32* counters, GR_GLOBAL u32* flags) {
+  const Grid grid = {geometry, cell_starts, 0, 0, bins};
+  const u32 first = row_start(grid, pass->first_row);
+  GR_FOR_EACH (i, work, counters[band_size]) {
+    flags[i] = (u32)starts_seed(links, (int)(first + i), pass->min_links);
+  }
+}
+
+#endif

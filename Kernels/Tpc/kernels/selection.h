@@ -1,0 +1,63 @@
+// Resolves shared clusters: cuts each candidate down to the piece that is its own.
+#ifndef GPURECO_KERNELS_TPC_KERNELS_SELECTION_H
+#define GPURECO_KERNELS_TPC_KERNELS_SELECTION_H
+
+#include "Kernels/Tpc/kernels/candidates.h"
+
+/// A piece ends on a cluster of its own that has another within this many rows.
+enum { max_end_gap = 2 };
+
+/// Between its ends a piece may share clusters, if it owns this part of them.
+GR_DEFINE float min_owned_share = 0.7F;
+
+typedef struct Pieces {
+  vint first_row;
+  vint last_row;
+  vint clusters;
+  vint owned;
+} Pieces;
+
+GR_FN Pieces trim_candidates(GR_GLOBAL const int* column, u32 rows, vint candidates,
+                             GR_GLOBAL const u32* claims) {
+  Pieces pieces = {splat_int(0), splat_int(0), splat_int(0), splat_int(0)};
+  vint last_owned = splat_int(-max_rows);
+  vint clusters = splat_int(0);  // Both since the row that is, or may become, the first.
+  vint owned = splat_int(0);
+  for (u32 row = 0; row < rows; ++row) {
+    const vint index = load_ints(column + row * max_lanes);
+    const vmask found = index != (int)none;
+    if (!any_lane(found)) continue;
+    const vint claim = gather_ints((GR_GLOBAL const int*)claims, found ? index : splat_int(0));
+    const vmask own = found & (claim != 0) & (claimants(claim) == candidates);
+    const vmask solid = own & ((int)row - last_owned <= (int)max_end_gap);
+    const vmask restarts = own & !solid & (pieces.clusters == 0);
+    pieces.first_row = restarts ? splat_int((int)row) : pieces.first_row;
+    clusters = restarts ? splat_int(1) : clusters + count_of(found);
+    owned = restarts ? splat_int(1) : owned + count_of(own);
+    pieces.last_row = solid ? splat_int((int)row) : pieces.last_row;
+    pieces.clusters = solid ? clusters : pieces.clusters;
+    pieces.owned = solid ? owned : pieces.owned;
+    last_owned = own ? splat_int((int)row) : last_owned;
+  }
+  return pieces;
+}
+
+GR_FN void select_pieces(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL const int* table,
+                         GR_GLOBAL const u32* claims, GR_GLOBAL const u32* candidate_count,
+                         GR_GLOBAL Piece* pieces) {
+  GR_FOR_EACH_PACK (i, work, *candidate_count) {
+    const Pieces trimmed = trim_candidates(table + table_index(geometry->rows, i, 0),
+                                           geometry->rows, lane_indices(i), claims);
+    const vmask kept = (trimmed.owned >= (int)min_piece_clusters) &
+                       (to_floats(trimmed.owned) >= min_owned_share * to_floats(trimmed.clusters));
+    const vint clusters = kept ? trimmed.clusters : splat_int(0);
+    GR_FOR_LANES (lane) {
+      const Piece piece = {(u32)int_lane_of(trimmed.first_row, lane),
+                           (u32)int_lane_of(trimmed.last_row, lane),
+                           (u32)int_lane_of(clusters, lane), (u32)int_lane_of(trimmed.owned, lane)};
+      pieces[i + lane] = piece;
+    }
+  }
+}
+
+#endif

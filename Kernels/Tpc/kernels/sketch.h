@@ -1,0 +1,87 @@
+// A first estimate of a helix, from three clusters of a candidate.
+#ifndef GPURECO_KERNELS_TPC_KERNELS_SKETCH_H
+#define GPURECO_KERNELS_TPC_KERNELS_SKETCH_H
+
+#include "Kernels/Tpc/kernels/candidates.h"
+
+/// Heading outward, at one of the two ends.
+typedef struct Sketch {
+  Hit start;
+  float sin_phi;
+  float tan_lambda;
+  float curvature;  ///< 1/cm
+  float length;     ///< In the transverse plane.
+} Sketch;
+
+typedef struct Chord {
+  float x, y;
+  float length;
+} Chord;
+
+GR_FN Hit in_wedge(GR_GLOBAL const Geometry* geometry, Hit hit, u32 wedge) {
+  const float x = hit.x * geometry->cos_alpha[hit.wedge] - hit.y * geometry->sin_alpha[hit.wedge];
+  const float y = hit.y * geometry->cos_alpha[hit.wedge] + hit.x * geometry->sin_alpha[hit.wedge];
+  const Hit turned = {x * geometry->cos_alpha[wedge] + y * geometry->sin_alpha[wedge],
+                      y * geometry->cos_alpha[wedge] - x * geometry->sin_alpha[wedge], hit.z,
+                      wedge};
+  return turned;
+}
+
+GR_FN Chord chord_between(Hit from, Hit to) {
+  const float shortest = 0.01F;
+  Chord chord = {to.x - from.x, to.y - from.y, 0.0F};
+  chord.length = max_f(sqrt_f(chord.x * chord.x + chord.y * chord.y), shortest);
+  return chord;
+}
+
+/// The sine of half the angle by which a circle turns over a chord.
+GR_FN float half_turn(Chord chord, float curvature) {
+  return clamp_f(0.5F * curvature * chord.length, -1.0F, 1.0F);
+}
+
+GR_FN float arc_over(Chord chord, float curvature) {
+  const float squared = half_turn(chord, curvature) * half_turn(chord, curvature);
+  return chord.length * (1.0F + squared * (1.0F / 6 + squared * 0.1F));
+}
+
+/// The cluster nearest to the middle of two rows, strictly between them if there is one.
+GR_FN int middle_cluster(GR_GLOBAL const int* column, u32 from_row, u32 to_row) {
+  const u32 low = min_u(from_row, to_row);
+  const u32 middle = (from_row + to_row) / 2;
+  for (u32 off = 0; middle - off > low; ++off) {
+    if (column[(middle - off) * max_lanes] != none) return column[(middle - off) * max_lanes];
+    if (column[(middle + off + 1) * max_lanes] != none)
+      return column[(middle + off + 1) * max_lanes];
+  }
+  return column[low * max_lanes];
+}
+
+/// The helix at `from_row`. The candidate has clusters on that row and on `to_row`.
+GR_FN Sketch sketch_helix(Grid grid, GR_GLOBAL const int* column, u32 from_row, u32 to_row) {
+  const Hit start = hit_at(grid, column[from_row * max_lanes]);
+  const Hit middle =
+      in_wedge(grid.geometry, hit_at(grid, middle_cluster(column, from_row, to_row)), start.wedge);
+  const Hit end = in_wedge(grid.geometry, hit_at(grid, column[to_row * max_lanes]), start.wedge);
+  const Chord near = chord_between(start, middle);
+  const Chord far = chord_between(middle, end);
+  const float curvature = 2.0F * (near.x * far.y - near.y * far.x) /
+                          (near.length * far.length * chord_between(start, end).length);
+  const float turn = half_turn(near, curvature);
+  const float length = arc_over(near, curvature) + arc_over(far, curvature);
+  const float outward = from_row < to_row ? 1.0F : -1.0F;
+  const Sketch sketch = {
+      start, outward * (near.y * sqrt_f(1.0F - turn * turn) - near.x * turn) / near.length,
+      outward * (end.z - start.z) / length, outward * curvature, length};
+  return sketch;
+}
+
+/// Whether the whole circle lies within this distance of the beam line.
+GR_FN bool curls_within(Sketch sketch, float radius) {
+  // The centre's position, times the curvature: that also holds for a straight line.
+  const float cos_phi = sqrt_f(max_f(1.0F - sketch.sin_phi * sketch.sin_phi, 0.0F));
+  const float x = sketch.curvature * sketch.start.x - sketch.sin_phi;
+  const float y = sketch.curvature * sketch.start.y + cos_phi;
+  return sqrt_f(x * x + y * y) + 1.0F < radius * abs_f(sketch.curvature);
+}
+
+#endif
