@@ -63,13 +63,14 @@ Argument argument(Value<T> /*parameter*/, const Given& given) {
   return result;
 }
 
+template <class Parameter, class Given>
+concept Accepts = requires(const Given& given) { argument(Parameter{}, given); };
+
 template <class Parameters, class... Given>
 constexpr bool accepts = false;
 template <class... Parameter, class... Given>
   requires(sizeof...(Parameter) == sizeof...(Given))
-constexpr bool accepts<ParameterList<Parameter...>, Given...> = (requires(const Given& given) {
-                                                                   argument(Parameter{}, given);
-                                                                 } && ...);
+constexpr bool accepts<ParameterList<Parameter...>, Given...> = (Accepts<Parameter, Given> && ...);
 
 /// The arguments are those of the kernel's line in its table.
 template <class Kernel, class... Given>

@@ -35,6 +35,7 @@ GR_FN bool replace_zero(GR_GLOBAL u32* target, u32 value) {
 GR_FN float sqrt_f(float x) { return sqrt(x); }
 GR_FN float abs_f(float x) { return fabs(x); }
 GR_FN u32 bits_of(float x) { return as_uint(x); }
+GR_FN void expect_read(GR_GLOBAL const u32* word) { prefetch(word, 1); }
 #else
 /// Atomics are relaxed, and work on integers only, where the order cannot change the outcome.
 GR_FN u32 fetch_add(u32* target, u32 value) {
@@ -55,6 +56,8 @@ GR_FN bool replace_zero(u32* target, u32 value) {
 GR_FN float sqrt_f(float x) { return __builtin_sqrtf(x); }
 GR_FN float abs_f(float x) { return __builtin_fabsf(x); }
 GR_FN u32 bits_of(float x) { return __builtin_bit_cast(u32, x); }
+/// A hint to the cache, which has no other effect.
+GR_FN void expect_read(const u32* word) { __builtin_prefetch(word); }
 #endif
 
 /// If either value is NaN, min and max give the second; clamp gives `low`.

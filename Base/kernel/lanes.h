@@ -47,6 +47,12 @@ GR_FN vint lane_indices(u32 first) {
   return indices + (int)first;
 }
 
+/// Starts to bring what a later gather will read into the cache. A GPU needs no such hint.
+GR_FN void expect_gather(GR_GLOBAL const u32* from, vint index) {
+  if (GR_LANES == 1) return;
+  GR_UNROLL GR_FOR_LANES (lane) expect_read(from + int_lane_of(index, lane));
+}
+
 GR_FN int sum_of_lanes(vint x) {
   int sum = 0;
   GR_FOR_LANES (lane) sum += int_lane_of(x, lane);

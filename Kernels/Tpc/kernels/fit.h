@@ -126,6 +126,10 @@ GR_FN void run_fit(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters
     const vint entry = gather_ints(table, fit->cursor);
     const vmask found = (fit->rows_left > 0) & (entry != (int)none);
     fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
+    const vint later =
+        gather_ints(table, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
+    expect_gather(grid.points, later != (int)none ? later : splat_int(0));
+    expect_gather(grid.places, later != (int)none ? later : splat_int(0));
     const vint index = found ? entry : splat_int(0);
     const vint point = gather_ints((GR_GLOBAL const int*)grid.points, index);
     const vint place = gather_ints((GR_GLOBAL const int*)grid.places, index);

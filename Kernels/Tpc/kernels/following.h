@@ -220,6 +220,15 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_CONSTANT const Parameters
   return nearest.index;
 }
 
+/// Waiting for memory is most of a step, so each asks for the clusters of a later one.
+GR_FN void expect_row(const Follower* follower, Grid grid, u32 row) {
+  const State* state = &follower->state;
+  const vfloat z = state->p[p_z] + state->p[p_tan_lambda] * (grid.geometry->row_x[row] - state->x);
+  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)grid.cell_starts + first_cell(grid, row, 0);
+  expect_gather(grid.points,
+                gather_ints(starts, follower->wedge * (int)grid.bins + bins_of(grid, z)));
+}
+
 /// Follows the lanes of `used` from where they are to the end of their tracks, and fills `column`.
 GR_FN void sweep(Follower* follower, Grid grid, GR_CONSTANT const Parameters* parameters,
                  vmask used, bool outward, GR_GLOBAL int* column) {
@@ -237,6 +246,7 @@ GR_FN void sweep(Follower* follower, Grid grid, GR_CONSTANT const Parameters* pa
       if (row % rows_per_material_update == 0) {
         update_material(follower, grid.geometry, parameters->mass);
       }
+      expect_row(follower, grid, outward ? min_u(row + 2, rows - 1) : max_u(row, 2) - 2);
       found = visit_row(follower, grid, parameters, moving, row);
     }
     store_ints(column + row * max_lanes, found);
@@ -250,6 +260,8 @@ GR_FN void claim_clusters(GR_GLOBAL const int* column, u32 rows, u32 first_candi
   u32 own[GR_LANES];
   GR_FOR_LANES (lane) own[lane] = claim_of(first_candidate + lane, (u32)int_lane_of(scores, lane));
   for (u32 row = 0; row < rows; ++row) {
+    const vint later = load_ints(column + min_u(row + 4, rows - 1) * max_lanes);
+    expect_gather(claims, later != (int)none ? later : splat_int(0));
     const vint found = worthy ? load_ints(column + row * max_lanes) : splat_int(none);
     if (!any_lane(found != (int)none)) continue;
     GR_FOR_LANES (lane) {

@@ -182,7 +182,7 @@ GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
       const vmask wall = leaves_gas(geometry, &a, &b, &gap);
       const State from_b = state_in_gap(geometry, parameters, &b, covariance_b, &gap, wall, -1.0F);
       const vmask allowed =
-          tried & (!wall | ((a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
+          tried & ((!wall) | ((a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
       const vfloat chi2 =
           match_chi2(state_in_gap(geometry, parameters, &a, covariance_a, &gap, wall, 1.0F),
                      &from_b, &gap) +
