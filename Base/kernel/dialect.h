@@ -5,11 +5,21 @@
 
 #include "Base/kernel/types.h"
 
-#ifdef GR_OPENCL
+#if defined(__CUDACC__)
+// No backend runs CUDA. scripts/kernel-resources compiles for it, with OpenCL's functions supplied.
+#define GR_FN static __device__ __forceinline__
+#define GR_GLOBAL
+#define GR_LOCAL
+#define GR_LOCAL_VARIABLE __shared__
+#define GR_CONSTANT
+#define GR_UNROLL _Pragma("unroll")
+#define GR_BARRIER() __syncthreads()
+#elif defined(GR_OPENCL)
 #pragma OPENCL FP_CONTRACT OFF
 #define GR_FN static inline __attribute__((always_inline))
 #define GR_GLOBAL __global
 #define GR_LOCAL __local
+#define GR_LOCAL_VARIABLE __local
 #define GR_CONSTANT __constant
 #define GR_UNROLL _Pragma("unroll")
 #define GR_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -18,6 +28,7 @@
 #define GR_FN static inline __attribute__((always_inline, unused))
 #define GR_GLOBAL
 #define GR_LOCAL
+#define GR_LOCAL_VARIABLE
 #define GR_CONSTANT
 #define GR_UNROLL _Pragma("GCC unroll 16")
 #define GR_BARRIER() ((void)0)

@@ -16,8 +16,8 @@
 #define GR_SHARED(type, name) , (GR_LOCAL type*)shared
 #include "Base/kernel/table.inc"
 
-#define GR_SHARED(type, name) \
-  GR_LOCAL type name;         \
+#define GR_SHARED(type, name)  \
+  GR_LOCAL_VARIABLE type name; \
   shared = &name;
 
 #ifdef GR_OPENCL
@@ -27,7 +27,7 @@
   if (is_stopped(work)) return;
 #define GR_ENTER_heavy GR_ENTER_light
 #define GR_ENTER_tiles                              \
-  GR_LOCAL u32 stopped;                             \
+  GR_LOCAL_VARIABLE u32 stopped;                    \
   if (work.thread == 0) stopped = is_stopped(work); \
   GR_BARRIER();                                     \
   if (stopped) return;

@@ -1,0 +1,24 @@
+// The words of OpenCL C that the kernel dialect uses, in CUDA. With them nvcc compiles a module's
+// OpenCL source, at one lane.
+#pragma once
+
+#define GR_OPENCL 1
+#define __kernel extern "C" __global__
+#define __constant static constexpr __device__
+
+using uchar = unsigned char;
+using ushort = unsigned short;
+using uint = unsigned int;
+using ulong = unsigned long;
+
+__device__ inline uint get_group_id(int) { return blockIdx.x; }
+__device__ inline uint get_num_groups(int) { return gridDim.x; }
+__device__ inline uint get_local_id(int) { return threadIdx.x; }
+__device__ inline uint get_local_size(int) { return blockDim.x; }
+__device__ inline void prefetch(const void*, int) {}
+
+#define atomic_add atomicAdd
+#define atomic_cmpxchg atomicCAS
+#define atomic_max atomicMax
+#define as_float __int_as_float
+#define as_uint __float_as_uint
