@@ -73,32 +73,16 @@ u32 bins_for(std::size_t clusters, u32 layers) {
 }
 
 // A track needs one seed, and following it frees the later passes of all its clusters. So narrow
-// bands of rows come first, and only what they leave is searched everywhere.
+// bands of rows come first, and only what they leave is searched everywhere. Most tracks cross the
+// middle band at a small angle, which keeps the one search among all clusters cheap.
 std::vector<Pass> passes_for(u32 rows) {
-  const auto band = [rows](double position) {
-    constexpr u32 span = 14;
-    return Pass{.index = 0,
-                .first_row = static_cast<u32>(position * (rows - 1 - span)),
-                .last_row = static_cast<u32>(position * (rows - 1 - span)) + span,
-                .row_step = 2,
-                .min_links = 2,
-                .sweeps = 2,
-                .max_slope_y = 1.0F,
-                .max_slope_z = 1.8F};
+  constexpr u32 band_rows = 15;
+  const auto band = [rows](u32 index, double position, float max_slope_y, float max_slope_z) {
+    const u32 first_row = static_cast<u32>(position * (rows - band_rows));
+    return Pass{index, first_row, first_row + band_rows - 1, max_slope_y, max_slope_z};
   };
-  const auto everywhere = [rows](u32 first_row, u32 row_step, u32 min_links) {
-    return Pass{.index = 0,
-                .first_row = first_row,
-                .last_row = rows - 1,
-                .row_step = row_step,
-                .min_links = min_links,
-                .sweeps = 3,
-                .max_slope_y = 2.5F,
-                .max_slope_z = 4.0F};
-  };
-  std::vector passes{band(0.55), band(0.15), everywhere(0, 2, 3), everywhere(1, 2, 2)};
-  for (u32 index = 0; index < passes.size(); ++index) passes[index].index = index;
-  return passes;
+  return {band(0, 0.47, 1.5F, 2.2F), band(1, 0.82, 2.5F, 3.0F), band(2, 0.18, 2.5F, 3.0F),
+          Pass{3, 0, rows - 1, 2.5F, 4.0F}};
 }
 
 }  // namespace gpureco::tpc::detail

@@ -72,16 +72,13 @@ typedef struct Parameters {
   u32 min_clusters;
 } Parameters;
 
-/// One search for seeds, on every `row_step`-th row from `first_row` to `last_row`.
+/// One search for seeds, on every other row from `first_row` to `last_row`.
 typedef struct Pass {
   u32 index;
   u32 first_row;
   u32 last_row;
-  u32 row_step;
-  u32 min_links;
-  u32 sweeps;  ///< How often a seed is followed to an end of its track, inward first.
-  float max_slope_y;
-  float max_slope_z;
+  float max_slope_y;  ///< dy/dx
+  float max_slope_z;  ///< dz/dx
 } Pass;
 
 /// The words of an event's counters.

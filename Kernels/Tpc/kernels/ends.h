@@ -13,6 +13,9 @@ GR_DEFINE float edge_drift = 5.0F;
 /// A curler is expected back if its circle stays within this many times the last row's x.
 GR_DEFINE float curler_reach = 1.15F;
 
+/// An end's state is fitted over this many rows. Scattering leaves little to learn from more.
+enum { end_fit_rows = 56 };
+
 /// Keys hold |tan lambda| in fixed point.
 enum { dip_key_bits = 8, dip_keys_per_unit = dip_buckets_per_unit << dip_key_bits };
 
@@ -62,6 +65,14 @@ GR_FN void mark_open_ends(Work work, GR_GLOBAL const Geometry* geometry,
   }
 }
 
+/// The row of the cluster from which the fit towards an end starts.
+GR_FN u32 row_before_end(GR_GLOBAL const int* column, Piece piece, int end) {
+  const u32 reach = min_u(piece.last_row - piece.first_row, end_fit_rows);
+  u32 row = is_outer(end) ? piece.last_row - reach : piece.first_row + reach;
+  while (column[row * max_lanes] == none) row = is_outer(end) ? row - 1 : row + 1;
+  return row;
+}
+
 /// Writes the first `count` lanes, turned to head away from their pieces.
 GR_FN void store_ends(Fit* fit, GR_GLOBAL const Geometry* geometry, float field, u32 count,
                       GR_GLOBAL End* ends) {
@@ -105,8 +116,9 @@ GR_FN void fit_ends(Work work, GR_GLOBAL const Geometry* geometry,
       if (i + lane >= count) break;
       const int end = (int)open_ends[i + lane];
       const Piece piece = pieces[end / 2];
-      assign_lane(&fit, lane, grid, table, (u32)end / 2, row_at(piece, end ^ 1), row_at(piece, end),
-                  parameters->field);
+      GR_GLOBAL const int* column = table + table_index(geometry->rows, (u32)end / 2, 0);
+      assign_lane(&fit, lane, grid, table, (u32)end / 2, row_before_end(column, piece, end),
+                  row_at(piece, end), parameters->field);
       ends[i + lane].id = end;
       ends[i + lane].kind = kind_of_end(geometry, end, sketch_end(grid, table, pieces, end));
       ends[i + lane].row = (int)row_at(piece, end);

@@ -1,7 +1,7 @@
 // Follows each seed from row to row, through the whole detector, and claims the clusters it meets.
 //
 // All lanes of a pack work on the same row, and a lane waits until the sweep reaches its track. The
-// first sweep only learns the track's parameters; the last one's clusters are kept.
+// first sweep, inward, only learns the track's parameters. The second, outward, gives its clusters.
 #ifndef GPURECO_KERNELS_TPC_KERNELS_FOLLOWING_H
 #define GPURECO_KERNELS_TPC_KERNELS_FOLLOWING_H
 
@@ -15,7 +15,8 @@ GR_DEFINE float seed_position_variance = 0.2F * 0.2F;
 GR_DEFINE float seed_direction_variance = 0.06F * 0.06F;
 GR_DEFINE float seed_q_over_pt_variance = 8.0F * 8.0F;
 
-/// A sweep goes over clusters that the one before has used, so it starts less sure than that ended.
+/// The second sweep goes over clusters that the first has used, so it starts less sure than that
+/// ended.
 GR_DEFINE float sweep_inflation = 4.0F;
 
 /// Room for particles that scatter more than the assumed one, and for an uneven field.
@@ -295,7 +296,7 @@ GR_FN void follow_seeds(Work work, GR_GLOBAL const Geometry* geometry,
     Follower follower = start_following(grid, links, seeds + i, count - min_u(i, count),
                                         row_start(grid, pass->first_row), parameters->field);
     GR_GLOBAL int* column = table + table_index(geometry->rows, before + i, 0);
-    for (u32 done = 0; done < pass->sweeps; ++done) {
+    for (u32 done = 0; done < 2; ++done) {
       sweep(&follower, grid, parameters, lane_indices(i) < (int)count, done % 2 == 1, column);
       GR_UNROLL for (int k = 0; k < covariance_count; ++k) follower.state.c[k] *= sweep_inflation;
     }

@@ -5,6 +5,12 @@
 
 #include "Kernels/Tpc/kernels/grid.h"
 
+/// A link skips a row: twice the lever arm, for half the clusters to try.
+enum { link_rows = 2 };
+
+/// With the unreturned links at its ends, such a chain spans five clusters.
+enum { min_seed_links = 2 };
+
 /// The caps that bound the time in dense or degenerate events, for each side of a cluster.
 enum { max_neighbours = 24, max_neighbour_scan = 512 };
 
@@ -19,8 +25,8 @@ typedef struct Neighbours {
 } Neighbours;
 
 GR_FN bool is_in_pass(GR_CONSTANT const Pass* pass, u32 row) {
-  return row > pass->first_row && row + pass->row_step <= pass->last_row &&
-         ((row - pass->first_row) & (pass->row_step - 1)) == 0;
+  return row > pass->first_row && row + link_rows <= pass->last_row &&
+         (row - pass->first_row) % link_rows == 0;
 }
 
 GR_FN void find_neighbours(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT const Pass* pass,
@@ -108,16 +114,16 @@ GR_FN Links link_cluster(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT con
   const u32 row = row_of(grid.places[index]);
   const u32 wedge = wedge_of(grid.places[index]);
   GR_GLOBAL const float* row_x = grid.geometry->row_x;
-  const float to_inner = row_x[row] - row_x[row - pass->row_step];
-  const float to_outer = row_x[row + pass->row_step] - row_x[row];
+  const float to_inner = row_x[row] - row_x[row - link_rows];
+  const float to_outer = row_x[row + link_rows] - row_x[row];
   Neighbours inner;
   Neighbours outer;
   const Links no_links = {none, none};
-  find_neighbours(grid, claims, pass, point, first_cell(grid, row - pass->row_step, wedge),
-                  to_inner, &inner);
+  find_neighbours(grid, claims, pass, point, first_cell(grid, row - link_rows, wedge), to_inner,
+                  &inner);
   if (inner.count == 0 && !inner.capped) return no_links;
-  find_neighbours(grid, claims, pass, point, first_cell(grid, row + pass->row_step, wedge),
-                  to_outer, &outer);
+  find_neighbours(grid, claims, pass, point, first_cell(grid, row + link_rows, wedge), to_outer,
+                  &outer);
   *capped += (u32)(inner.capped || outer.capped);
   return straightest_pair(grid, row, point, &inner, &outer, 1.0F / to_inner, 1.0F / to_outer);
 }
@@ -148,10 +154,11 @@ GR_FN int next_in_chain(GR_GLOBAL const Links* links, int index) {
   return inner != none && links[inner].outer == index ? inner : none;
 }
 
-GR_FN bool starts_seed(GR_GLOBAL const Links* links, int index, u32 min_links) {
+GR_FN bool starts_seed(GR_GLOBAL const Links* links, int index) {
   const int outer = links[index].outer;
   if (outer == none || links[outer].inner == index) return false;
-  for (u32 link = 0; link < min_links && index != none; ++link) index = next_in_chain(links, index);
+  for (u32 link = 0; link < min_seed_links && index != none; ++link)
+    index = next_in_chain(links, index);
   return index != none;
 }
 
@@ -162,7 +169,7 @@ GR_FN void mark_seeds(Work work, GR_GLOBAL const Geometry* geometry, GR_CONSTANT
   const Grid grid = {geometry, cell_starts, 0, 0, bins};
   const u32 first = row_start(grid, pass->first_row);
   GR_FOR_EACH (i, work, counters[band_size]) {
-    flags[i] = (u32)starts_seed(links, (int)(first + i), pass->min_links);
+    flags[i] = (u32)starts_seed(links, (int)(first + i));
   }
 }
 
