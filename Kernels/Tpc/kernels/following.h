@@ -41,7 +41,8 @@ typedef struct Follower {
   Material material;
   vint row;
   vint wedge;
-  vint holes;  ///< Rows since the last trusted cluster, not counting those between sectors.
+  vint trusted_row;  ///< Of the last trusted cluster.
+  vint holes;        ///< Rows since the last trusted cluster, not counting those between sectors.
   vmask alive;
   vfloat score;  ///< 2 for each cluster, less the worse it fits.
   vint capped;
@@ -81,6 +82,7 @@ GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBA
     if (lane < count) start_lane(&follower, lane, grid, links, (int)(band_start + seeds[lane]));
   }
   if (field == 0.0F) state->p[p_q_over_pt] = splat(unmeasured_q_over_pt);
+  follower.trusted_row = follower.row;
   keep_in_range(state);
   forget_covariance(state);
   state->c[at(p_y, p_y)] = state->c[at(p_z, p_z)] = splat(seed_position_variance);
@@ -196,9 +198,10 @@ GR_FN void take_cluster(Follower* follower, GR_GLOBAL const Geometry* geometry,
   follower->score += found ? 2.0F - nearest->chi2 * (3.0F / search_chi2) : splat(0.0F);
 }
 
-/// Takes the lanes of `moving` to a row, and returns the cluster that each finds there.
+/// Takes the lanes of `moving` to a row, and returns the cluster that each finds there. On the way
+/// back through the gap that ended the inward sweep, a lane neither searches nor gets lost.
 GR_FN vint visit_row(Follower* follower, Grid grid, GR_CONSTANT const Parameters* parameters,
-                     vmask moving, u32 row) {
+                     vmask moving, u32 row, bool outward) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   const State* state = &follower->state;
   const Step step = move_to_row(follower, geometry, moving, row, parameters->field);
@@ -207,11 +210,13 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_CONSTANT const Parameters
   const Resolution residual = {resolution.y + state->c[at(p_y, p_y)],
                                resolution.z + state->c[at(p_z, p_z)]};
   moving &= follower->alive;
+  if (outward) moving &= follower->trusted_row <= (int)row;
   const Nearest nearest =
       find_nearest(grid, follower, moving, row, residual, parameters->search_chi2);
   const vmask on_pads = vabs(state->p[p_y]) < geometry->row_half_width[row] - pad_edge_margin;
   const vmask trusted = (nearest.index != (int)none) & (nearest.chi2 < trusted_chi2);
   follower->holes = trusted ? splat_int(0) : follower->holes + count_of(moving & on_pads);
+  follower->trusted_row = trusted ? splat_int((int)row) : follower->trusted_row;
   follower->capped += count_of(nearest.capped);
   take_cluster(follower, geometry, &nearest, resolution, parameters->search_chi2);
   const vmask lost =
@@ -235,7 +240,7 @@ GR_FN void sweep(Follower* follower, Grid grid, GR_CONSTANT const Parameters* pa
                  vmask used, bool outward, GR_GLOBAL int* column) {
   const u32 rows = grid.geometry->rows;
   follower->alive = used;
-  follower->holes = -follower->holes;  // The way back leads through the gap that ended the last.
+  follower->holes = splat_int(0);
   follower->score = splat(0.0F);
   update_material(follower, grid.geometry, parameters->mass);
   for (u32 done = 0; done < rows; ++done) {
@@ -248,7 +253,7 @@ GR_FN void sweep(Follower* follower, Grid grid, GR_CONSTANT const Parameters* pa
         update_material(follower, grid.geometry, parameters->mass);
       }
       expect_row(follower, grid, outward ? min_u(row + 2, rows - 1) : max_u(row, 2) - 2);
-      found = visit_row(follower, grid, parameters, moving, row);
+      found = visit_row(follower, grid, parameters, moving, row, outward);
     }
     store_ints(column + row * max_lanes, found);
   }
