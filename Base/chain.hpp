@@ -79,6 +79,7 @@ class Chain {
   Submitted submit_shared(detail::HostBytes input, const SubmitOptions& options);
 
  private:
+  friend class Reconstruction;
   Processor& add_step(std::string_view name,
                       const std::function<std::unique_ptr<Processor>(Plan&)>& construct);
   void set_bytes(const detail::BufferRange& constant, std::span<const std::byte> value);

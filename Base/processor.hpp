@@ -228,8 +228,8 @@ class Step : public detail::Commands<Step> {
 class Processor {
  public:
   virtual ~Processor() = default;
-  /// Called for each event, on a thread of the library, one call at a time. An exception fails the
-  /// event alone.
+  /// Called for each event, on a thread of the library, one call at a time. It must not call the
+  /// Reconstruction. An exception fails the event alone.
   virtual void enqueue(Step& step) const = 0;
   /// Called in its place while the step is switched off, after its new buffers were zeroed.
   virtual void bypass(Step& /*step*/) const {}

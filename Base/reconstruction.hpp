@@ -62,8 +62,9 @@ class Reconstruction {
     }
   }
   [[nodiscard]] UserEvent user_event();
-  /// Waits for all work that this object was given so far. Throws if its device has failed, unless
-  /// `on_failure` deals with that. Other failures belong to their events.
+  /// Waits for all work that this object was given so far. Throws the error of a stream
+  /// that fails meanwhile, and the device's unless `on_failure` deals with it. The error of a
+  /// chain's event belongs to its future.
   bool synchronize(Deadline deadline = {}, const std::stop_token& stop = {});
 
   [[nodiscard]] Slot make_slot(std::string_view name);

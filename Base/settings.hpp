@@ -39,6 +39,12 @@ struct Setting {
 
 using SettingsTable = std::span<const Setting>;
 
+class Settings;
+namespace detail {
+/// Unless `strict`, it passes a key whose prefix may belong to a table yet to come.
+void check_keys(const Settings& settings, std::span<const SettingsTable> tables, bool strict);
+}  // namespace detail
+
 /// Keys and values, each with the place that it came from. Tables give them meaning: a value is
 /// checked when it is read, and by `check`. Every error is of the kind `settings`.
 ///
@@ -62,6 +68,10 @@ class Settings {
   /// Takes "key=value", as given to --set.
   Settings& assign(std::string_view assignment, std::string_view origin = "--set");
 
+  /// Adds a table of keys that the embedding program reads itself, so that a Reconstruction and
+  /// `check` accept them. The table must outlive these settings.
+  Settings& declare(SettingsTable table);
+
   [[nodiscard]] bool flag(const Setting& setting) const;
   [[nodiscard]] std::int64_t integer(const Setting& setting) const;
   [[nodiscard]] double real(const Setting& setting) const;
@@ -77,7 +87,9 @@ class Settings {
   [[nodiscard]] std::string to_ini(std::span<const SettingsTable> tables) const;
 
  private:
+  friend void detail::check_keys(const Settings&, std::span<const SettingsTable>, bool);
   Entries entries_;
+  std::vector<SettingsTable> declared_;
 };
 
 /// What a setting accepts, for help and errors: "an integer from 1 to 64", "one of auto, cpu, gpu".

@@ -73,6 +73,7 @@ class Stream : public detail::Commands<Stream> {
 
  private:
   friend class Reconstruction;
+  friend class Scope;
   friend class detail::Commands<Stream>;
   explicit Stream(std::shared_ptr<detail::StreamState> state);
 
@@ -84,9 +85,12 @@ class Stream : public detail::Commands<Stream> {
   void enqueue_launch(const detail::LaunchRequest& request);
   void enqueue_fill(const detail::BufferRange& to, std::span<const std::byte> pattern);
   void enqueue_copy(const detail::BufferRange& from, const detail::BufferRange& to);
+  /// For a scope: the event of the work that it has not yet been told of, if there is any.
+  Event unreported();
   void drop() noexcept;
 
   std::shared_ptr<detail::StreamState> state_;  ///< Null once joined.
+  Event joined_;
   unsigned id_ = 0;
 };
 

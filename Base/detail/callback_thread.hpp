@@ -1,0 +1,32 @@
+// The thread on which users' callbacks run, so that they never hold up a stream or a driver.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <thread>
+
+#include "Base/event.hpp"
+#include "Base/log.hpp"
+
+namespace gpureco::detail {
+
+/// Starts with the first callback. A callback may destroy it.
+class CallbackThread {
+ public:
+  explicit CallbackThread(Logger log);
+  CallbackThread(const CallbackThread&) = delete;
+  CallbackThread& operator=(const CallbackThread&) = delete;
+  ~CallbackThread();
+
+  void post(std::function<void()> callback);
+  /// Waits until all callbacks so far have returned, unless a callback is the caller.
+  void drain(Deadline deadline);
+
+ private:
+  struct Shared;
+  static void serve(const std::shared_ptr<Shared>& shared);
+  std::shared_ptr<Shared> shared_;
+  std::thread thread_;
+};
+
+}  // namespace gpureco::detail

@@ -1,0 +1,55 @@
+// The time that kernels, transfers and steps took.
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "Base/kernel/types.h"
+#include "Base/statistics.hpp"
+
+namespace gpureco::detail {
+
+using TimerId = u32;
+constexpr TimerId no_timer = ~TimerId{0};
+
+struct TimedCommand {
+  TimerId timer = no_timer;
+  TimerId step = no_timer;
+  std::size_t bytes = 0;
+  TimeSpan time;
+  bool on_device_clock = false;
+};
+
+class Timers {
+ public:
+  /// The timers of transfers exist from the start.
+  enum : TimerId { upload, download, copy, fill };
+
+  explicit Timers(bool keeps_trace);
+
+  /// Finds or makes one.
+  TimerId timer(TimerKind kind, std::string_view name);
+  /// Takes commands that ran one after the other. A step lasts from its first command to its last.
+  void add(std::span<const TimedCommand> commands, unsigned stream);
+
+  [[nodiscard]] std::vector<Timer> totals() const;
+  [[nodiscard]] std::vector<TraceSpan> trace() const;
+  void reset();
+
+ private:
+  struct Span {
+    TimerId timer;
+    unsigned stream;
+    TimeSpan time;
+  };
+  void add(const Span& span, std::size_t bytes);
+
+  const bool keeps_trace_;
+  mutable std::mutex mutex_;
+  std::vector<Timer> timers_;
+  std::vector<Span> trace_;
+};
+
+}  // namespace gpureco::detail

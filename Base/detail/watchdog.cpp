@@ -1,0 +1,124 @@
+#include "Base/detail/watchdog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "Base/detail/waiting.hpp"
+
+namespace gpureco::detail {
+namespace {
+
+constexpr int looks_per_timeout = 8;
+constexpr std::chrono::microseconds longest_between_looks = std::chrono::milliseconds(250);
+/// A build on a stuck device may never end, so it excuses only this much.
+constexpr std::chrono::minutes longest_build{2};
+
+}  // namespace
+
+Watchdog::Watchdog(std::string device_name, std::chrono::milliseconds timeout, Logger log)
+    : device_name_(std::move(device_name)), timeout_(timeout), log_(std::move(log)) {}
+
+void Watchdog::start() {
+  const std::lock_guard lock(mutex_);
+  thread_ = std::thread([self = shared_from_this()] { self->run(); });
+}
+
+void Watchdog::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  join_unless_current(thread_);
+}
+
+void Watchdog::watch(const Activity* activity) {
+  const std::lock_guard lock(mutex_);
+  activities_.push_back(activity);
+}
+
+void Watchdog::forget(const Activity* activity) {
+  const std::lock_guard lock(mutex_);
+  std::erase(activities_, activity);
+}
+
+void Watchdog::listen(const std::shared_ptr<FailureListener>& listener) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(listeners_, [](const auto& known) { return known.expired(); });
+  listeners_.push_back(listener);
+  changed_.notify_all();
+}
+
+Error Watchdog::fail(const Error& error) {
+  const std::lock_guard lock(mutex_);
+  set_failure(error);
+  changed_.notify_all();
+  return *error_;
+}
+
+void Watchdog::set_failure(const Error& error) {
+  if (has_failed()) return;
+  error_ = error;
+  has_failed_ = true;
+}
+
+void Watchdog::run() {
+  std::unique_lock lock(mutex_);
+  await_failure(lock);
+  if (!has_failed()) return;
+  lock.unlock();
+  log_.error(error_->what());
+  lock.lock();
+  while (!stopping_) {
+    const auto listeners = std::exchange(listeners_, {});
+    lock.unlock();
+    for (const auto& weak : listeners) {
+      if (const auto listener = weak.lock()) listener->device_failed(*error_);
+    }
+    lock.lock();
+    changed_.wait(lock, [&] { return stopping_ || !listeners_.empty(); });
+  }
+}
+
+// Time is counted in looks, so that a process that was suspended does not wake up as stuck.
+void Watchdog::await_failure(std::unique_lock<std::mutex>& lock) {
+  const auto is_over = [&] { return stopping_ || has_failed(); };
+  if (timeout_.count() == 0) return changed_.wait(lock, is_over);
+  const auto pause =
+      std::min(std::chrono::microseconds(timeout_) / looks_per_timeout, longest_between_looks);
+  std::optional<std::uint64_t> progress_while_busy;
+  std::chrono::microseconds stalled{};
+  std::chrono::microseconds excused{};
+  while (!changed_.wait_for(lock, pause, is_over)) {
+    const bool is_busy =
+        std::ranges::any_of(activities_, [](auto* a) { return a->command.load(); });
+    const std::uint64_t progress = progress_.load(std::memory_order_relaxed);
+    if (!is_busy || progress != progress_while_busy) {
+      progress_while_busy = is_busy ? std::optional(progress) : std::nullopt;
+      stalled = excused = {};
+    } else if (builds_ > 0 && excused < longest_build) {
+      excused += pause;
+    } else if ((stalled += pause) >= timeout_) {
+      return set_failure(Error(
+          ErrorKind::stuck,
+          fmt::format("the device {} is stuck: it completed nothing for {} ms, in {}. If that much "
+                      "work is expected, raise timeout_ms",
+                      device_name_, timeout_.count(), unfinished_work())));
+    }
+  }
+}
+
+std::string Watchdog::unfinished_work() const {
+  std::string text;
+  for (const Activity* activity : activities_) {
+    const std::string_view* command = activity->command;
+    if (command == nullptr) continue;
+    text += fmt::format("{}{} on stream {}", text.empty() ? "" : " and ", *command,
+                        activity->stream.load());
+  }
+  return text;
+}
+
+}  // namespace gpureco::detail

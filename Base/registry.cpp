@@ -1,0 +1,113 @@
+#include "Base/registry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "Base/base_settings.hpp"
+#include "Base/detail/device_choice.hpp"
+#include "Base/detail/text.hpp"
+#include "Base/error.hpp"
+
+namespace gpureco {
+namespace {
+
+/// The backends that were asked, and what they have.
+struct Survey {
+  std::map<std::string, std::unique_ptr<backend::Backend>> backends;
+  std::vector<DeviceInfo> devices;
+};
+
+detail::DeviceWish wish_of(const Settings& settings) {
+  return {settings.text(setting::device), settings.flag(setting::gpu_only)};
+}
+
+std::string wanted_backend(const BackendRegistry& registry, const Settings& settings) {
+  std::string choices = "auto";
+  for (const BackendEntry& entry : registry.entries()) choices += "|" + entry.name;
+  Setting one_of_ours = setting::backend;
+  one_of_ours.type = SettingType::choice;
+  one_of_ours.choices = choices;
+  return settings.text(one_of_ours);
+}
+
+DeviceInfo no_device_because(const std::string& reason) {
+  DeviceInfo none;
+  none.unusable = reason;
+  return none;
+}
+
+std::vector<DeviceInfo> ask_backend(Survey& survey, const BackendEntry& entry,
+                                    const Settings& settings, const Logger& log) {
+  try {
+    auto& backend = survey.backends[entry.name] = entry.create();
+    std::vector<DeviceInfo> devices = backend->devices(settings, log);
+    if (devices.empty()) return {no_device_because("it has no devices")};
+    detail::rank_devices(devices, wish_of(settings));
+    return devices;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::settings) throw;
+    return {no_device_because(error.what())};
+  }
+}
+
+Survey take_survey(const BackendRegistry& registry, const Settings& settings, const Logger& log) {
+  const std::string wanted = wanted_backend(registry, settings);
+  Survey survey;
+  for (const BackendEntry& entry : registry.entries()) {
+    if (wanted != "auto" && wanted != entry.name) continue;
+    for (DeviceInfo& device : ask_backend(survey, entry, settings, log)) {
+      device.backend = entry.name;
+      survey.devices.push_back(std::move(device));
+    }
+  }
+  return survey;
+}
+
+}  // namespace
+
+std::string_view to_string(DeviceKind kind) {
+  constexpr std::array names{"GPU", "accelerator", "CPU"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+void BackendRegistry::add(BackendEntry entry) {
+  const bool is_taken = std::ranges::count(entries_, entry.name, &BackendEntry::name) != 0;
+  if (is_taken || entry.name.empty() || entry.name == "auto" || !entry.create) {
+    throw Error(ErrorKind::usage,
+                fmt::format("cannot register the backend '{}': it needs a name of its own, and a "
+                            "function that creates it",
+                            entry.name));
+  }
+  entries_.push_back(std::move(entry));
+}
+
+std::vector<SettingsTable> BackendRegistry::settings_tables() const {
+  std::vector<SettingsTable> tables{base_settings()};
+  for (const BackendEntry& entry : entries_) tables.push_back(entry.settings);
+  return tables;
+}
+
+std::vector<DeviceInfo> BackendRegistry::devices(const Settings& settings,
+                                                 const Logger& log) const {
+  return take_survey(*this, settings, log).devices;
+}
+
+std::string detail::host_backend_name(const BackendRegistry& registry) {
+  const auto host = std::ranges::find_if(registry.entries(), &BackendEntry::is_host);
+  return host == registry.entries().end() ? "" : host->name;
+}
+
+detail::ChosenDevice detail::find_device(const BackendRegistry& registry, const Settings& settings,
+                                         const Logger& log) {
+  Survey survey = take_survey(registry, settings, log);
+  const std::string host = host_backend_name(registry);
+  const DeviceChoice choice =
+      choose_device(survey.devices, wanted_backend(registry, settings), host, wish_of(settings));
+  const DeviceInfo& device = survey.devices[choice.index];
+  return {std::move(survey.backends[device.backend]), device, choice.reason,
+          device.backend == host};
+}
+
+}  // namespace gpureco
