@@ -17,6 +17,7 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${GPURECO_WERROR}>:-Werror>)
 include(cmake/gpureco_add_kernels.cmake)
 
 add_subdirectory(Base)
+add_subdirectory(Backends)
 add_subdirectory(Kernels/Common)
 add_subdirectory(Kernels/Tpc)
 add_subdirectory(Standalone)
