@@ -6,9 +6,9 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
-#include <stdexcept>
 #include <system_error>
 
+#include "Base/error.hpp"
 #include "Kernels/Tpc/detector_text.hpp"
 
 namespace gpureco::tpc {
@@ -67,13 +67,13 @@ std::string read_detector_file(const std::string& file) {
   std::ifstream stream(file, std::ios::binary);
   stream.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!stream.is_open() || stream.bad()) {
-    throw std::runtime_error(
-        fmt::format("the detector '{}' is neither a preset ({}) nor a readable file ({})", file,
-                    preset_names(), std::generic_category().message(errno)));
+    throw Error(ErrorKind::settings,
+                fmt::format("the detector '{}' is neither a preset ({}) nor a readable file ({})",
+                            file, preset_names(), std::generic_category().message(errno)));
   }
   text.resize(static_cast<std::size_t>(stream.gcount()));
   if (text.size() > max_bytes) {
-    throw std::runtime_error(fmt::format("{}: over 1 MiB, so not a detector file", file));
+    throw Error(ErrorKind::settings, fmt::format("{}: over 1 MiB, so not a detector file", file));
   }
   return text;
 }
@@ -121,7 +121,7 @@ Detector detector(const std::string& preset_or_file) {
 void validate(const Detector& detector) {
   const auto check = [&](const std::string& problem) {
     if (problem.empty()) return;
-    throw std::runtime_error(fmt::format("detector '{}': {}", detector.name, problem));
+    throw Error(ErrorKind::settings, fmt::format("detector '{}': {}", detector.name, problem));
   };
   check(detail::sectors_problem(detector.sectors));
   check(detail::row_count_problem(detector.rows.size()));

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
-#include <stdexcept>
 #include <vector>
+
+#include "Base/error.hpp"
 
 namespace gpureco::tpc::detail {
 namespace {
@@ -68,8 +69,8 @@ class DetectorParser {
 
  private:
   [[noreturn]] void fail(const std::string& cause) const {
-    throw std::runtime_error(line_ == 0 ? fmt::format("{}: {}", file_, cause)
-                                        : fmt::format("{}:{}: {}", file_, line_, cause));
+    throw Error(ErrorKind::settings, line_ == 0 ? fmt::format("{}: {}", file_, cause)
+                                                : fmt::format("{}:{}: {}", file_, line_, cause));
   }
 
   void check(const std::string& problem) const {
