@@ -34,6 +34,12 @@ class SectorFrames {
     return static_cast<unsigned>((turns % per_side + per_side) % per_side + (z < 0 ? per_side : 0));
   }
 
+  /// This sector or the one that faces it. A number that is too large stays so.
+  [[nodiscard]] unsigned on_side_of(unsigned sector, double z) const {
+    if (sector >= count()) return sector;
+    return (at_positive_z(sector) ? sector : sector - per_side_) + (z < 0 ? per_side_ : 0);
+  }
+
   [[nodiscard]] Transverse to_local(unsigned sector, Transverse global) const {
     return global * std::conj(axes_[sector]);
   }

@@ -1,0 +1,49 @@
+// Finding the header of a table of clusters, and what it says.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "Base/error.hpp"
+#include "Standalone/input/line_reader.hpp"
+
+namespace gpureco::standalone {
+
+enum class Column : std::uint8_t { x, y, z, sector, row, event, other };
+
+std::string_view to_string(Column column);
+
+struct CsvHeader {
+  char delimiter = ',';
+  std::vector<Column> columns;  ///< Without the unnamed ones at the end.
+
+  [[nodiscard]] bool has(Column column) const { return std::ranges::count(columns, column) > 0; }
+  [[nodiscard]] bool is_complete() const {
+    return has(Column::x) && has(Column::y) && has(Column::z);
+  }
+  bool operator==(const CsvHeader&) const = default;
+};
+
+/// The text holds nothing like a header, so it may be no table of clusters at all.
+class NoHeader : public Error {
+ public:
+  explicit NoHeader(const std::string& message) : Error(ErrorKind::input, message) {}
+};
+
+/// The line as a header, with the delimiter that makes the most of it.
+CsvHeader parse_header(std::string_view line);
+
+/// One coordinate is enough: a row with a bad cell must be reported, not skipped as a title.
+bool is_data(std::string_view line, const CsvHeader& header);
+
+/// A row whose first cell is a label such as "#12" is no comment.
+bool is_comment_under(const CsvHeader& header, std::string_view line);
+
+/// Reads past titles, comments and the header, which is the last line above the data that names x,
+/// y and z. `first_row` gets the first line of data, if there is one.
+CsvHeader find_header(LineReader& lines, std::optional<std::string_view>& first_row);
+
+}  // namespace gpureco::standalone

@@ -1,0 +1,165 @@
+#include "Standalone/input/event_list.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "Standalone/input/csv_header.hpp"
+#include "Standalone/input/preparation.hpp"
+
+namespace gpureco::standalone {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool remove_ending(std::string& name, std::string_view ending) {
+  const bool found = name.size() > ending.size() &&
+                     ::strcasecmp(name.c_str() + name.size() - ending.size(), ending.data()) == 0;
+  if (found) name.resize(name.size() - ending.size());
+  return found;
+}
+
+enum class FileKind {
+  table,  ///< Meant as one, so it is an error if it is none.
+  text,   ///< Perhaps a table, perhaps a README.
+  other,
+};
+
+struct FileName {
+  std::string stem;
+  FileKind kind = FileKind::other;
+};
+
+FileName classify(const std::string& path) {
+  if (path == "-") return {"stdin", FileKind::table};
+  FileName file{as_file_name(fs::path(path).filename().string())};
+  remove_ending(file.stem, ".gz");
+  if (remove_ending(file.stem, ".csv") || remove_ending(file.stem, ".tsv")) {
+    file.kind = FileKind::table;
+  } else if (remove_ending(file.stem, ".txt") || remove_ending(file.stem, ".dat")) {
+    file.kind = FileKind::text;
+  }
+  // Our own outputs, hidden files and a spreadsheet's lock files.
+  if (file.stem.ends_with(".tracks") || file.stem.starts_with('.') || file.stem.starts_with("~$")) {
+    file.kind = FileKind::other;
+  }
+  return file;
+}
+
+/// With event2 before event10.
+std::vector<std::string> event_files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    std::error_code ignored;
+    if (entry.is_directory(ignored) || classify(entry.path()).kind == FileKind::other) continue;
+    files.push_back(entry.path());
+  }
+  std::ranges::sort(files, [](const std::string& a, const std::string& b) {
+    return ::strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return files;
+}
+
+class EventLister {
+ public:
+  EventLister(const InputOptions& options, const Logger& log) : options_(options), log_(log) {}
+
+  void add_path(const std::string& path) {
+    std::error_code ignored;
+    if (path != "-" && fs::is_directory(path, ignored)) {
+      add_folder(path);
+    } else {
+      add_file(path, /*may_ignore=*/false);
+    }
+  }
+
+  /// The first event of a name keeps it; the others get "-2" and so on.
+  std::vector<EventEntry> with_distinct_names() {
+    std::set<std::string> taken;
+    std::vector<EventEntry*> clashes;
+    for (EventEntry& entry : entries_) {
+      if (!taken.insert(entry.name).second) clashes.push_back(&entry);
+    }
+    std::map<std::string, int> copies;
+    for (EventEntry* entry : clashes) {
+      const std::string name = entry->name;
+      while (!taken.insert(entry->name).second) {
+        entry->name = fmt::format("{}-{}", name, ++copies[name] + 1);
+      }
+      log_.warning(fmt::format("{}: another event is called {} too, so this one becomes {}",
+                               entry->file, name, entry->name));
+    }
+    return std::move(entries_);
+  }
+
+ private:
+  void add_folder(const std::string& folder) {
+    const std::size_t before = entries_.size();
+    try {
+      for (const std::string& file : event_files_in(folder)) {
+        add_file(file, classify(file).kind == FileKind::text);
+      }
+    } catch (const fs::filesystem_error& error) {
+      add_failure(folder, fmt::format("{}: cannot list it: {}", folder, error.code().message()));
+    }
+    if (entries_.size() > before) return;
+    add_failure(folder, folder + ": the folder holds no events (*.csv, *.tsv, *.txt, *.dat, *.gz)");
+  }
+
+  void add_file(const std::string& path, bool may_ignore) {
+    try {
+      std::ranges::move(events_of_file(path), std::back_inserter(entries_));
+    } catch (const NoHeader& error) {
+      if (may_ignore) return log_.info(path + " is no table of clusters, and is passed over");
+      add_failure(path, error.what());
+    } catch (const Error& error) {
+      add_failure(path, error.what());
+    }
+  }
+
+  /// The one place that knows which formats there are.
+  [[nodiscard]] std::vector<EventEntry> events_of_file(const std::string& path) const {
+    return csv_events(path, classify(path).stem, options_);
+  }
+
+  void add_failure(const std::string& path, const std::string& message) {
+    const std::string stem = classify(path).stem;
+    entries_.push_back({stem.empty() ? as_file_name(path) : stem, path,
+                        [message]() -> InputEvent { throw Error(ErrorKind::input, message); }});
+  }
+
+  const InputOptions& options_;
+  const Logger& log_;
+  std::vector<EventEntry> entries_;
+};
+
+}  // namespace
+
+std::vector<EventEntry> list_events(std::span<const std::string> paths, const InputOptions& options,
+                                    const Logger& log) {
+  EventLister lister(options, log);
+  for (const std::string& path : paths) lister.add_path(path);
+  return lister.with_distinct_names();
+}
+
+std::vector<EventEntry> simulated_events(std::size_t count, u64 first_seed,
+                                         const SimulationOptions& simulation,
+                                         const InputOptions& options) {
+  const auto load = std::make_shared<std::function<InputEvent(u64)>>([=](u64 seed) {
+    SimulatedEvent simulated = simulate(*options.detector, simulation, seed);
+    InputEvent event = prepare_event(std::move(simulated.clusters), *options.detector,
+                                     fmt::format("event{}", seed));
+    event.truth = std::make_shared<const Truth>(std::move(simulated.truth));
+    return event;
+  });
+  std::vector<EventEntry> entries;
+  for (u64 seed = first_seed; seed < first_seed + count; ++seed) {
+    entries.push_back({fmt::format("event{}", seed), "", [load, seed] { return (*load)(seed); }});
+  }
+  return entries;
+}
+
+}  // namespace gpureco::standalone

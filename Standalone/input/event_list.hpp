@@ -1,0 +1,24 @@
+// From the paths on a command line to the events of a run.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "Base/log.hpp"
+#include "Standalone/input/csv_events.hpp"
+#include "Standalone/simulation/simulation.hpp"
+
+namespace gpureco::standalone {
+
+/// The events of these files and folders, each with a name of its own; "-" is standard input.
+/// What cannot be read becomes an entry that throws when it is loaded, so that the rest still runs.
+std::vector<EventEntry> list_events(std::span<const std::string> paths, const InputOptions& options,
+                                    const Logger& log);
+
+/// "event1" for the seed 1, and so on.
+std::vector<EventEntry> simulated_events(std::size_t count, u64 first_seed,
+                                         const SimulationOptions& simulation,
+                                         const InputOptions& options);
+
+}  // namespace gpureco::standalone

@@ -1,0 +1,113 @@
+#include "Standalone/input/placement.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "Kernels/Tpc/detector_text.hpp"
+#include "Standalone/input/input_event.hpp"
+
+namespace gpureco::standalone {
+namespace {
+
+// Real clusters lie up to 0.43 pad lengths off their row, and half a centimetre past its last pad.
+constexpr double row_tolerance = 0.75;  // pad lengths
+constexpr double edge_tolerance = 2;    // cm
+
+struct Explanation {
+  std::string advice;
+  tpc::Detector detector;
+  std::function<void(tpc::Cluster&)> correct = [](tpc::Cluster&) {};
+};
+
+std::function<void(tpc::Cluster&)> scaling(float factor) {
+  return [factor](tpc::Cluster& c) {
+    c = {c.x * factor, c.y * factor, c.z * factor, c.sector, c.row};
+  };
+}
+
+std::function<void(tpc::Cluster&)> counting_from_one(u16 tpc::Cluster::*index) {
+  return [index](tpc::Cluster& c) {
+    if (c.*index != not_given && c.*index > 0) --(c.*index);
+  };
+}
+
+std::vector<Explanation> explanations(const tpc::Detector& detector) {
+  std::vector<Explanation> all;
+  const std::string millimetres = "the coordinates seem to be in millimetres (mm); give them in cm";
+  all.push_back({millimetres, detector, scaling(0.1F)});
+  all.push_back({"the coordinates seem to be in metres; give them in cm", detector, scaling(100)});
+  for (const auto& preset : tpc::detail::detector_presets()) {
+    const std::string name(preset.name);
+    const std::string advice = "they fit another detector: try --detector " + name;
+    all.push_back({advice, tpc::detector(name)});
+    all.push_back({millimetres + "; and " + advice, tpc::detector(name), scaling(0.1F)});
+  }
+  all.push_back({"rows seem to be counted from 1; count them from 0", detector,
+                 counting_from_one(&tpc::Cluster::row)});
+  all.push_back({"sectors seem to be counted from 1; count them from 0", detector,
+                 counting_from_one(&tpc::Cluster::sector)});
+  all.push_back({"x and y seem to be in each sector's frame; give them in the global one", detector,
+                 [frames = SectorFrames(detector)](tpc::Cluster& c) {
+                   if (c.sector >= frames.count()) return;
+                   const Transverse global = frames.to_global(c.sector, {c.x, c.y});
+                   c.x = static_cast<float>(global.real());
+                   c.y = static_cast<float>(global.imag());
+                 }});
+  return all;
+}
+
+std::size_t count_strays(std::span<const tpc::Cluster> clusters, const Explanation& explanation) {
+  const Placement placement(explanation.detector);
+  std::size_t strays = 0;
+  for (tpc::Cluster cluster : clusters) {
+    explanation.correct(cluster);
+    if (!placement.place(cluster)) ++strays;
+  }
+  return strays;
+}
+
+}  // namespace
+
+unsigned Placement::nearest_row(double x) const {
+  const auto& rows = detector_.rows;
+  auto above = std::ranges::lower_bound(rows.begin() + 1, rows.end() - 1, x, {}, &tpc::PadRow::x);
+  if (x - (above - 1)->x < above->x - x) --above;
+  return static_cast<unsigned>(above - rows.begin());
+}
+
+bool Placement::place(tpc::Cluster& cluster) const {
+  const Transverse point(cluster.x, cluster.y);
+  const unsigned sector = cluster.sector == not_given
+                              ? frames_.sector_at(point, cluster.z)
+                              : frames_.on_side_of(cluster.sector, cluster.z);
+  if (sector >= frames_.count()) return false;
+  const Transverse local = frames_.to_local(sector, point);
+  const unsigned row = cluster.row == not_given ? nearest_row(local.real()) : cluster.row;
+  if (row >= detector_.rows.size()) return false;
+  const tpc::PadRow& pads = detector_.rows[row];
+  const bool inside = std::abs(local.real() - pads.x) <= row_tolerance * pads.pad_length &&
+                      std::abs(local.imag()) <= pads.half_width() + edge_tolerance &&
+                      std::abs(cluster.z) <= detector_.drift_length + edge_tolerance;
+  if (!inside) return false;
+  cluster.sector = static_cast<u16>(sector);
+  cluster.row = static_cast<u16>(row);
+  return true;
+}
+
+std::string likely_cause_of_strays(std::span<const tpc::Cluster> clusters,
+                                   const tpc::Detector& detector) {
+  constexpr std::size_t convincing_gain = 5;
+  std::size_t fewest =
+      (count_strays(clusters, {"", detector}) + convincing_gain - 1) / convincing_gain;
+  std::string advice;
+  for (const Explanation& explanation : explanations(detector)) {
+    const std::size_t strays = count_strays(clusters, explanation);
+    if (strays >= fewest) continue;
+    fewest = strays;
+    advice = explanation.advice;
+  }
+  return advice;
+}
+
+}  // namespace gpureco::standalone

@@ -1,0 +1,33 @@
+// Where in the detector a cluster lies, and why a whole file might not fit it.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "Kernels/Tpc/detector.hpp"
+#include "Kernels/Tpc/event.h"
+#include "Standalone/sector_frames.hpp"
+
+namespace gpureco::standalone {
+
+class Placement {
+ public:
+  /// `detector` must outlive this object.
+  explicit Placement(const tpc::Detector& detector) : detector_(detector), frames_(detector) {}
+
+  /// False for a stray. Else it fills in a sector or row that is `not_given`. The side of the
+  /// sector always follows z, so that an event gives the same tracks with and without the column.
+  bool place(tpc::Cluster& cluster) const;
+
+ private:
+  [[nodiscard]] unsigned nearest_row(double x) const;
+
+  const tpc::Detector& detector_;
+  SectorFrames frames_;
+};
+
+/// What would bring most of the strays among these clusters onto the pad rows, as advice; or empty.
+std::string likely_cause_of_strays(std::span<const tpc::Cluster> clusters,
+                                   const tpc::Detector& detector);
+
+}  // namespace gpureco::standalone
