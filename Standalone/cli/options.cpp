@@ -1,0 +1,116 @@
+#include "Standalone/cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+
+#include "Base/detail/text.hpp"
+#include "Base/error.hpp"
+#include "Standalone/settings.hpp"
+
+namespace gpureco::standalone {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr std::array non_settings = {
+    option::text("", "config", "", "Load settings from an INI file. Options override it"),
+    option::text("", "set", "", "Give any setting. --help-all lists them"),
+    option::flag("", "help", "", "Describe a command"),
+    option::flag("", "help-all", "", "List every option and setting"),
+    option::flag("", "version", "", "Print the version"),
+};
+
+po::options_description describe(std::span<const Setting> options) {
+  po::options_description description;
+  for (const Setting& option : options) {
+    std::string name(option.option);
+    if (const char letter = short_form(name)) name.append(",").push_back(letter);
+    const bool takes_no_value = option.type == SettingType::flag;
+    description.add_options()(name.c_str(), new po::untyped_value(takes_no_value));
+  }
+  return description;
+}
+
+std::string unknown_option_message(const std::string& given, std::span<const Setting> options) {
+  const std::string name = given.substr(0, given.find('='));
+  const Setting& nearest = *std::ranges::min_element(options, {}, [&](const Setting& option) {
+    return detail::edit_distance(name, fmt::format("--{}", option.option));
+  });
+  return fmt::format("unknown option {}; the nearest is --{}. See gpureco --help-all", name,
+                     nearest.option);
+}
+
+std::vector<po::option> tokenise(const std::vector<std::string>& arguments,
+                                 std::span<const Setting> options) {
+  // An abbreviation would break as soon as a new option begins the same way.
+  constexpr int style =
+      po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+  const po::options_description description = describe(options);
+  try {
+    return po::command_line_parser(arguments).options(description).style(style).run().options;
+  } catch (const po::unknown_option& error) {
+    throw Error(ErrorKind::usage, unknown_option_message(error.get_option_name(), options));
+  } catch (const po::error& error) {
+    throw Error(ErrorKind::usage, error.what());
+  }
+}
+
+void apply(const Setting& option, const std::string& value, CommandLine& line) {
+  if (option.type != SettingType::flag && value.starts_with("--")) {
+    throw Error(ErrorKind::usage, fmt::format("--{} needs a value, not {}", option.option, value));
+  }
+  if (!option.key.empty()) line.settings.set(option.key, value, fmt::format("--{}", option.option));
+  if (option.option == "set") line.settings.assign(value);
+  line.help |= option.option == "help";
+  line.help_all |= option.option == "help-all";
+  line.version |= option.option == "version";
+}
+
+}  // namespace
+
+SettingsTable general_options() { return non_settings; }
+
+std::vector<Setting> all_options() {
+  std::vector<Setting> options(non_settings.begin(), non_settings.end());
+  for (const SettingsTable table : all_tables()) {
+    std::ranges::copy_if(table, std::back_inserter(options),
+                         [](const Setting& setting) { return !setting.option.empty(); });
+  }
+  return options;
+}
+
+char short_form(std::string_view option) {
+  constexpr std::array<std::pair<std::string_view, char>, 5> letters = {
+      {{"first", 's'}, {"count", 'n'}, {"output", 'o'}, {"quiet", 'q'}, {"help", 'h'}}};
+  for (const auto& [name, letter] : letters) {
+    if (name == option) return letter;
+  }
+  return 0;
+}
+
+CommandLine parse_command_line(const std::vector<std::string>& arguments) {
+  const std::vector<Setting> options = all_options();
+  const std::vector<po::option> tokens = tokenise(arguments, options);
+  CommandLine line;
+  for (const SettingsTable table : binary_tables()) line.settings.declare(table);
+  for (const po::option& token : tokens) {
+    if (token.string_key != "config") continue;
+    line.settings.load_file(line.settings_files.emplace_back(token.value.front()));
+  }
+  for (const po::option& token : tokens) {
+    const std::string value = token.value.empty() ? "true" : token.value.front();
+    if (token.string_key.empty()) {
+      line.words.push_back(value);
+    } else {
+      apply(*std::ranges::find(options, token.string_key, &Setting::option), value, line);
+    }
+  }
+  line.settings.check(all_tables());
+  return line;
+}
+
+}  // namespace gpureco::standalone

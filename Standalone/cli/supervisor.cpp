@@ -1,0 +1,165 @@
+#include "Standalone/cli/supervisor.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+#include <thread>
+#include <utility>
+
+namespace gpureco::standalone {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr timespec supervision_period = {0, 100'000'000};
+constexpr auto interruption_grace = 1s;
+constexpr auto shutdown_grace = 3s;
+/// Added to the timeout, so that the library's watchdog, which can name the kernel, comes first.
+constexpr auto stall_grace = 2s;
+/// Of one core. Threads that only poll stay below it.
+constexpr double idle_share = 0.02;
+
+sigset_t ending_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  return signals;
+}
+
+StallDetector::Seconds processor_time() {
+  return StallDetector::Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+}
+
+}  // namespace
+
+void StallDetector::restart(Clock::time_point now, Seconds processor_time) {
+  since_ = now;
+  processor_time_ = processor_time;
+}
+
+bool StallDetector::has_stalled(Clock::time_point now, Seconds processor_time, Seconds limit) {
+  if (processor_time - processor_time_ > idle_share * limit) restart(now, processor_time);
+  return now - since_ >= limit;
+}
+
+Supervisor::DeviceCall::DeviceCall(Supervisor& supervisor, std::string_view what)
+    : supervisor_(supervisor) {
+  const std::scoped_lock lock(supervisor_.mutex_);
+  if (supervisor_.device_calls_++ == 0) supervisor_.moved_ = true;
+  supervisor_.activity_ = what;
+}
+
+Supervisor::DeviceCall::~DeviceCall() {
+  const std::scoped_lock lock(supervisor_.mutex_);
+  --supervisor_.device_calls_;
+  supervisor_.moved_ = true;
+}
+
+Supervisor::Supervisor(Console& console) : console_(console) {
+  sigset_t signals = ending_signals();
+  // With these two blocked, a closed pipe and a file size limit are errors of the write.
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void Supervisor::run(const std::function<ExitCode()>& command) {
+  std::thread([&] {
+    const ExitCode code = final_code(command());
+    if (skips_destructors_) exit_now(code);
+    conclude(code);
+    std::exit(static_cast<int>(code));  // From here, because a driver can hang at exit too.
+  }).detach();
+  const sigset_t signals = ending_signals();
+  while (true) {
+    const int signal = sigtimedwait(&signals, nullptr, &supervision_period);
+    if (signal > 0) take_signal(signal);
+    check();
+  }
+}
+
+void Supervisor::take_signal(int signal) {
+  {
+    const std::scoped_lock lock(mutex_);
+    signalled_ = signal == SIGINT ? ExitCode::interrupted : ExitCode::terminated;
+    last_moment_ = std::min(last_moment_, Clock::now() + interruption_grace);
+  }
+  stop_.request_stop();
+}
+
+void Supervisor::check() {
+  std::unique_lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  // After a pause of the whole process, as by Ctrl-Z, the command has had no chance to move.
+  const bool was_paused = now - std::exchange(last_check_, now) > stall_grace;
+  if (std::exchange(moved_, false) || was_paused) stall_.restart(now, processor_time());
+  if (now >= last_moment_) {
+    const std::optional<ExitCode> concluded = concluded_;
+    lock.unlock();
+    if (concluded) exit_now(*concluded);
+    give_up("the run was interrupted", ExitCode::interrupted);
+  }
+  if (device_calls_ == 0 || timeout_ == 0ms || concluded_) return;
+  if (!stall_.has_stalled(now, processor_time(), timeout_ + stall_grace)) return;
+  const std::string reason = fmt::format(
+      "the device is stuck: a driver call has blocked for over {} ms while {}; try another device, "
+      "or --backend cpu",
+      timeout_.count(), activity_);
+  const ExitCode code = code_if_blocked_;
+  lock.unlock();
+  give_up(reason, code);
+}
+
+void Supervisor::give_up(const std::string& reason, ExitCode code) {
+  const bool is_failure = code != ExitCode::interrupted;
+  if (is_failure) console_.message(LogLevel::error, reason);
+  const std::scoped_lock lock(rescue_mutex_);
+  try {
+    if (rescue_) rescue_(reason, is_failure);
+  } catch (const std::exception& error) {
+    console_.message(LogLevel::error, error.what());
+  }
+  exit_now(code);
+}
+
+ExitCode Supervisor::final_code(ExitCode code) {
+  if (console_.lost_output() && code == ExitCode::done) {
+    console_.message(LogLevel::error, "cannot write to standard output; is the disk full?");
+    code = ExitCode::events_failed;
+  }
+  const std::scoped_lock lock(mutex_);
+  return signalled_.value_or(code);
+}
+
+void Supervisor::exit_now(ExitCode code) { std::_Exit(static_cast<int>(final_code(code))); }
+
+void Supervisor::set_timeout(std::chrono::milliseconds timeout) {
+  const std::scoped_lock lock(mutex_);
+  timeout_ = timeout;
+}
+
+void Supervisor::device_is_ready() {
+  const std::scoped_lock lock(mutex_);
+  code_if_blocked_ = ExitCode::events_failed;
+}
+
+void Supervisor::note_progress() {
+  const std::scoped_lock lock(mutex_);
+  moved_ = true;
+}
+
+void Supervisor::set_rescue(Rescue rescue) {
+  const std::scoped_lock lock(rescue_mutex_);
+  rescue_ = std::move(rescue);
+}
+
+void Supervisor::conclude(ExitCode code) {
+  const std::scoped_lock lock(mutex_);
+  concluded_ = code;
+  last_moment_ = std::min(last_moment_, Clock::now() + shutdown_grace);
+}
+
+}  // namespace gpureco::standalone

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include "Standalone/cli/command.hpp"
+#include "Standalone/output/csv_writer.hpp"
+#include "Standalone/output/output_file.hpp"
+#include "Standalone/run/progress.hpp"
+#include "Standalone/settings.hpp"
+
+namespace gpureco::standalone {
+namespace {
+
+/// Writes the clusters last, so that no event is ever there without its truth.
+std::string generate_event(const Invocation& invocation, const tpc::Detector& detector,
+                           const std::string& folder, const std::string& name, u64 seed) {
+  const SimulationOptions options = simulation_options(invocation.settings);
+  const std::string labels = fmt::format("{}/truth/{}.labels.csv", folder, name);
+  const std::string particles = fmt::format("{}/truth/{}.particles.csv", folder, name);
+  const std::string clusters = fmt::format("{}/{}.csv", folder, name);
+  std::vector<std::string> inputs = invocation.settings_files;
+  inputs.push_back(invocation.settings.text(option::detector));
+  prepare_outputs(std::array{labels, particles, clusters}, inputs);
+
+  const SimulatedEvent event = simulate(detector, options, seed);
+  write_labels(labels, event.truth);
+  write_particles(particles, event.truth, options.bz);
+  write_clusters(clusters, event.clusters);
+  return fmt::format("{} particles, {} clusters", options.particles, event.clusters.size());
+}
+
+std::string folder_of(const Invocation& invocation) {
+  std::vector<std::string> folders = invocation.paths;
+  if (is_given(invocation.settings, option::output) && folders.empty()) {
+    folders.push_back(invocation.settings.text(option::output));
+  }
+  if (folders.size() == 1 && !folders.front().empty()) return folders.front();
+  throw Error(ErrorKind::usage, "give one folder for the events, as in: gpureco generate events/");
+}
+
+}  // namespace
+
+ExitCode generate_command(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  const std::string folder = folder_of(invocation);
+  const tpc::Detector detector = tpc::detector(settings.text(option::detector));
+  const auto first =
+      static_cast<u64>(settings.integer(option::seed) + settings.integer(option::first));
+  const u64 count = std::max<u64>(static_cast<u64>(settings.integer(option::count)), 1);
+  Progress progress(invocation.console, invocation.log, count, 0);
+  for (u64 seed = first; seed < first + count; ++seed) {
+    if (invocation.supervisor.interruption().stop_requested()) return ExitCode::interrupted;
+    const std::string name = fmt::format("event{}", seed);
+    progress.advance(name, generate_event(invocation, detector, folder, name, seed));
+  }
+  invocation.log.info(fmt::format("To reconstruct them: gpureco run {} --detector {} --bz={}",
+                                  folder, settings.text(option::detector), field_of(settings)));
+  return ExitCode::done;
+}
+
+}  // namespace gpureco::standalone

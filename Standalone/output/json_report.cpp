@@ -1,0 +1,119 @@
+#include "Standalone/output/json_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "Standalone/output/output_file.hpp"
+#include "Standalone/settings.hpp"
+
+namespace gpureco::standalone {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A file's name need not be UTF-8.
+std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json event_json(const EventRecord& event) {
+  const bool is_timed = event.status == Status::ok && !event.milliseconds.empty();
+  Json json = {{"name", event.name},
+               {"file", event.file},
+               {"status", to_string(event.status)},
+               {"backend", event.backend.empty() ? Json() : Json(event.backend)},
+               {"clusters", event.clusters},
+               {"strays", event.strays},
+               {"duplicates", event.duplicates},
+               {"tracks", event.tracks},
+               {"runs", event.milliseconds.size()},
+               {"median_ms", is_timed ? Json(percentile(event.milliseconds, 50)) : Json()},
+               {"reruns", event.reruns},
+               {"caps",
+                {{"links", event.caps.links},
+                 {"searches", event.caps.searches},
+                 {"matches", event.caps.matches}}}};
+  if (event.status != Status::ok) json["error"] = event.error;
+  return json;
+}
+
+Json summary_json(const RunReport& report) {
+  const RunTotals totals = totals_of(report);
+  const Latency& latency = totals.latency;
+  return {{"ok", totals.ok},
+          {"failed", totals.failed},
+          {"skipped", totals.skipped},
+          {"clusters", totals.clusters},
+          {"tracks", totals.tracks},
+          {"chain_runs", report.executions},
+          {"wall_seconds", report.wall_seconds},
+          {"events_per_second", totals.events_per_second},
+          {"clusters_per_second", totals.clusters_per_second},
+          {"latency_ms",
+           {{"p50", latency.median},
+            {"p90", latency.p90},
+            {"p99", latency.p99},
+            {"max", latency.max}}}};
+}
+
+Json timers_json(std::span<const Timer> timers) {
+  constexpr std::array kinds = {"kernel", "transfer", "step"};
+  Json json = Json::array();
+  for (const Timer& timer : timers) {
+    json.push_back({{"kind", kinds.at(static_cast<std::size_t>(timer.kind))},
+                    {"name", timer.name},
+                    {"calls", timer.calls},
+                    {"total_ms", std::chrono::duration<double, std::milli>(timer.total).count()},
+                    {"bytes", timer.bytes}});
+  }
+  return json;
+}
+
+/// All but the events.
+Json head_json(const RunReport& report) {
+  const auto& [device, choice, program, timers, memory, handles] = report.device;
+  Json settings = Json::object();
+  for (const auto& [key, entry] : report.settings.entries()) settings[key] = entry.value;
+  return {{"version", GPURECO_VERSION},
+          {"backend", device.backend},
+          {"device", device.name},
+          {"device_id", device.id},
+          {"device_choice", choice},
+          {"program", program},
+          {"detector", report.detector},
+          {"bz", field_of(report.settings)},
+          {"settings", settings},
+          {"stopped", report.stop_reason.empty() ? Json() : Json(report.stop_reason)},
+          {"summary", summary_json(report)},
+          {"memory",
+           {{"peak_resident_bytes", report.peak_resident_bytes},
+            {"arena_bytes", memory.arena_bytes},
+            {"arena_peak_bytes", memory.peak_bytes},
+            {"arena_growths", memory.growths}}},
+          {"event_handles",
+           {{"created", handles.created},
+            {"reused", handles.reused},
+            {"live", handles.live},
+            {"peak", handles.peak}}},
+          {"timers", timers_json(timers)}};
+}
+
+}  // namespace
+
+// Written piece by piece, because a tree of a million events would take gigabytes.
+void write_json_report(const std::string& path, const RunReport& report) {
+  OutputFile file(path);
+  file.write("{\n");
+  const Json head = head_json(report);
+  for (const auto& item : head.items()) {
+    file.write("  " + one_line(item.key()) + ": " + one_line(item.value()) + ",\n");
+  }
+  file.write("  \"events\": [");
+  for (const EventRecord& event : report.events) {
+    file.write(&event == report.events.data() ? "\n    " : ",\n    ");
+    file.write(one_line(event_json(event)));
+  }
+  file.write("\n  ]\n}\n");
+  file.commit();
+}
+
+}  // namespace gpureco::standalone

@@ -1,0 +1,15 @@
+// The outputs of `gpureco run`.
+#pragma once
+
+#include "Standalone/cli/command.hpp"
+#include "Standalone/run/observer.hpp"
+
+namespace gpureco::standalone {
+
+/// Those that the settings ask for, in the order in which they are told.
+Observers make_observers(const Invocation& invocation);
+
+/// "FOLDER/NAME.tracks.csv"
+std::string tracks_path(const std::string& folder, const std::string& name);
+
+}  // namespace gpureco::standalone

@@ -1,0 +1,43 @@
+// A bar on a terminal, plain lines elsewhere.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "Standalone/cli/console.hpp"
+#include "Standalone/run/run_report.hpp"
+
+namespace gpureco::standalone {
+
+struct ProgressState {
+  std::size_t done = 0;
+  std::size_t total = 0;
+  double elapsed = 0;   ///< seconds
+  double duration = 0;  ///< Of a run for a set time, in seconds; else 0.
+};
+
+/// "30/100 events, 15.0 events/s, 0:05 left", after a bar of this width unless that is 0.
+std::string progress_line(const ProgressState& state, std::size_t bar_columns);
+
+/// Any thread may call it.
+class Progress {
+ public:
+  Progress(Console& console, const Logger& log, std::size_t events, double duration);
+  ~Progress();
+
+  /// `outcome` is a few words on the event that has just ended.
+  void advance(const std::string& name, const std::string& outcome);
+
+ private:
+  void draw_bar();
+
+  Console& console_;
+  const Logger& log_;
+  const bool has_bar_;
+  const Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  ProgressState state_;
+  double shown_at_ = 0;
+};
+
+}  // namespace gpureco::standalone

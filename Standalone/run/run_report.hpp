@@ -1,0 +1,82 @@
+// What a run leaves behind, as plain data.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "Base/reconstruction.hpp"
+#include "Kernels/Tpc/tracking.hpp"
+#include "Standalone/exit_code.hpp"
+
+namespace gpureco::standalone {
+
+enum class Status { ok, failed, skipped };
+
+std::string_view to_string(Status status);
+
+struct EventRecord {
+  std::string name;
+  std::string file;
+  Status status = Status::skipped;
+  bool unreadable = false;
+  std::string error;         ///< Unless it is ok.
+  std::string backend;       ///< That made its tracks, or failed to.
+  std::size_t clusters = 0;  ///< In its source, with the strays and duplicates.
+  std::size_t strays = 0;
+  std::size_t duplicates = 0;
+  std::size_t tracks = 0;
+  unsigned reruns = 0;  ///< Because a buffer had to grow.
+  tpc::Caps caps;
+  /// Of each timed run, from clusters in host memory to tracks in host memory.
+  std::vector<float> milliseconds;
+};
+
+/// What the library knows. It is missing what a blocked driver kept us from asking.
+struct DeviceReport {
+  DeviceInfo device;
+  std::string choice;
+  std::string program;
+  std::vector<Timer> timers;
+  MemoryStatistics memory;
+  EventStatistics handles;
+
+  static DeviceReport of(const Reconstruction& rec);
+};
+
+struct RunReport {
+  DeviceReport device;
+  Settings settings;
+  std::string detector;
+  std::vector<EventRecord> events;  ///< In the order of the input.
+  std::string stop_reason;          ///< If the run ended early.
+  std::size_t executions = 0;       ///< Of the chain, with the warm-up runs.
+  double wall_seconds = 0;          ///< From the first event on, with reading and writing.
+  double busy_seconds = 0;          ///< In which at least one timed run was under way.
+  std::size_t peak_resident_bytes = 0;
+};
+
+struct Latency {
+  double median = 0, p90 = 0, p99 = 0, max = 0;  ///< ms
+};
+
+struct RunTotals {
+  std::size_t ok = 0, failed = 0, skipped = 0;
+  std::size_t clusters = 0, tracks = 0;  ///< Of the events that are ok.
+  /// Of the timed runs, over `busy_seconds`.
+  double events_per_second = 0, clusters_per_second = 0;
+  Latency latency;
+};
+
+/// Interpolates between neighbours, so the median of two is their mean. 0 for no values.
+double percentile(std::vector<float> values, double percent);
+
+RunTotals totals_of(const RunReport& report);
+
+ExitCode exit_code_of(std::span<const EventRecord> events);
+
+/// Of this process; 0 if the system does not say.
+std::size_t peak_resident_bytes();
+
+}  // namespace gpureco::standalone
