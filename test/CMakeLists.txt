@@ -3,3 +3,4 @@ gpureco_add_kernels(sample_kernels NAMESPACE gpureco::test::kernels TABLE kernel
 
 add_subdirectory(Kernels)
 add_subdirectory(Standalone)
+add_subdirectory(fuzz)

@@ -1,3 +1,34 @@
 gpureco_add_test(standalone_test
-  SOURCES simulation_test.cpp
-  LIBRARIES gpureco_simulation)
+  SOURCES csv_test.cpp run_test.cpp simulation_test.cpp
+  LIBRARIES gpureco_standalone z)
+
+# The tests of the binary as a whole are in Python, which costs no compile time.
+find_program(GPURECO_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
+find_program(GPURECO_PYTHON python3)
+if(NOT GPURECO_PYTHON)
+  message(STATUS "gpureco: without python3, the binary's end-to-end tests are left out")
+  return()
+endif()
+
+# Each of these, preloaded, makes one OpenCL call block for ever.
+foreach(call IN ITEMS clCreateContext clEnqueueReadBuffer clReleaseContext)
+  add_library(blocking_${call} MODULE blocking_call.cpp)
+  target_compile_definitions(blocking_${call} PRIVATE BLOCKING_CALL=${call})
+endforeach()
+
+foreach(module IN ITEMS commands failures same_bits)
+  set(file "${CMAKE_CURRENT_SOURCE_DIR}/${module}_test.py")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(STRINGS "${file}" definitions REGEX "^    def test_")
+  foreach(definition IN LISTS definitions)
+    string(REGEX MATCH "test_([a-z0-9_]+)" method "${definition}")
+    set(name "Binary.${module}.${CMAKE_MATCH_1}")
+    add_test(NAME ${name} COMMAND "${GPURECO_PYTHON}" -B "${file}" -v "Test.${method}")
+    set_tests_properties(${name} PROPERTIES
+      LABELS binary_test TIMEOUT 600 SKIP_REGULAR_EXPRESSION "OK \\(skipped"
+      ENVIRONMENT "GPURECO_BUILD_DIR=${PROJECT_BINARY_DIR}")
+    if(name MATCHES "opencl")  # So that one of them builds the program, and the rest find it cached.
+      set_tests_properties(${name} PROPERTIES RESOURCE_LOCK opencl_program)
+    endif()
+  endforeach()
+endforeach()

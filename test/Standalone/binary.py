@@ -1,0 +1,70 @@
+"""What the end-to-end tests share: the binary, a scratch folder, and ways to read the results."""
+
+import csv
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+BUILD = Path(os.environ.get("GPURECO_BUILD_DIR", ROOT / "build")).resolve()
+BINARY = BUILD / "bin" / "gpureco"
+PATIENCE = 500  # seconds; a cold program build on a loaded machine takes a good part of it
+
+Result = subprocess.CompletedProcess[str]
+
+
+def environment(**changes: str) -> dict[str, str]:
+    return os.environ | {"XDG_CACHE_HOME": str(BUILD / "test" / "cache")} | changes
+
+
+class BinaryTest(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory(prefix="gpureco-test-")
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def need(self, condition: object, reason: str) -> None:
+        """Skip for want of something that CI must have, and so fail there."""
+        if not condition and os.environ.get("CI") == "true":
+            self.fail(f"CI may not skip: {reason}")
+        if not condition:
+            self.skipTest(reason)
+
+    def gpureco(self, line: str, *more: str | Path, code: int = 0, wrapper: str = "",
+                env: dict[str, str] | None = None, **options: Any) -> Result:
+        """Run the binary in the scratch folder, and check its exit code."""
+        result = subprocess.run(
+            [*wrapper.split(), BINARY, *line.split(), *more], cwd=self.folder, timeout=PATIENCE,
+            env=environment(**env or {}), capture_output=True, text=True, errors="replace",
+            **options)
+        self.assertEqual(result.returncode, code, f"{line}\n{result.stdout}{result.stderr}")
+        return result
+
+    def generate(self, count: int = 3, options: str = "--particles 10") -> None:
+        """Write events/event1.csv and so on."""
+        self.gpureco(f"generate events -n {count} {options}")
+
+    def report(self, name: str = "run.json") -> Any:
+        return json.loads((self.folder / name).read_text())
+
+    def statuses(self) -> list[str]:
+        return [event["status"] for event in self.report()["events"]]
+
+    def files(self, folder: str) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()}
+
+    def table(self, name: str) -> list[dict[str, str]]:
+        with (self.folder / name).open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def assert_same_tracks(self, folder: str, reference: str) -> None:
+        found, expected = self.files(folder), self.files(reference)
+        self.assertEqual(sorted(found), sorted(expected))
+        for name, content in expected.items():
+            self.assertGreater(content.count(b"\n"), 1, f"{name} holds no track")
+            self.assertTrue(found[name] == content, f"{folder}/{name} differs")

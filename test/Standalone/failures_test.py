@@ -1,0 +1,111 @@
+"""What the binary does when a device hangs or fails, a driver blocks, or the user gives up."""
+
+import signal
+import subprocess
+import time
+import unittest
+
+from binary import BINARY, BUILD, PATIENCE, BinaryTest, Result, environment
+
+# Long enough for any real kernel of these small events on a loaded machine.
+RUN = "run events -o out --json run.json --timeout-ms 1500"
+
+
+class Test(BinaryTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.generate(3)
+        self.gpureco("run events --backend cpu -o reference")
+
+    def with_blocking(self, call: str, code: int) -> Result:
+        library = BUILD / "test/Standalone" / f"libblocking_{call}.so"
+        return self.gpureco(f"{RUN} --backend opencl", code=code, env={"LD_PRELOAD": str(library)})
+
+    def start(self, line: str) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen([BINARY, *line.split(), "-q"], cwd=self.folder,
+                                   env=environment(), stdin=subprocess.PIPE)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def wait_for(self, name: str, process: subprocess.Popen[bytes]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not (self.folder / name).exists():
+            self.assertTrue(process.poll() is None and time.monotonic() < deadline, name)
+            time.sleep(0.01)
+
+    def assert_stopped_at_the_first_event(self, cause: str) -> None:
+        self.assertEqual(self.statuses(), ["failed", "skipped", "skipped"])
+        self.assertRegex(self.report()["events"][0]["error"], cause)
+        self.assertEqual(self.files("out"), {})
+
+    def test_a_hang_on_the_cpu_fails_even_with_fallback(self) -> None:
+        self.gpureco(f"{RUN} --backend cpu --inject-fault hang --on-failure fallback", code=1)
+        self.assert_stopped_at_the_first_event("kernel.*stream")
+
+    def test_a_hang_on_opencl_stops_the_run(self) -> None:
+        self.gpureco(f"{RUN} --backend opencl --inject-fault hang", code=1)
+        self.assert_stopped_at_the_first_event("kernel.*stream")
+
+    def test_skip_lists_the_events_of_a_failed_device(self) -> None:
+        printed = self.gpureco(f"{RUN} --backend cpu --inject-fault device-error --on-failure skip",
+                               code=1).stdout
+        self.assertEqual(self.statuses(), ["skipped"] * 3)
+        self.assertIn("event1, event2, event3", printed)
+
+    def test_fallback_from_opencl_gives_the_same_bytes(self) -> None:
+        for fault in ("hang", "device-error"):
+            self.gpureco(f"{RUN} --backend opencl --inject-fault {fault} --on-failure fallback",
+                         "--in-flight", "2", "--runs", "2")
+            self.assertEqual(self.report()["events"][0]["backend"], "cpu")
+            self.assertEqual(self.report()["events"][2]["backend"], "cpu")
+            self.assert_same_tracks("out", "reference")
+
+    def test_an_overflow_runs_the_event_again(self) -> None:
+        self.gpureco(f"{RUN} --backend cpu --inject-fault overflow")
+        self.assertGreater(self.report()["events"][0]["reruns"], 0)
+        self.assert_same_tracks("out", "reference")
+
+    def test_an_event_too_large_for_the_memory_limit_fails_alone(self) -> None:
+        self.gpureco("generate large --particles 2000")
+        self.gpureco(f"{RUN} --backend cpu --set memory.limit=6M --json run.json",
+                     "large/event1.csv", "events/event3.csv", code=1)
+        self.assertEqual(self.statuses(), ["ok", "ok", "ok", "failed", "ok"])
+
+    def test_a_driver_that_blocks_at_the_start_is_no_usable_device(self) -> None:
+        self.assertIn("stuck", self.with_blocking("clCreateContext", code=3).stderr)
+        self.assertEqual(self.statuses(), ["skipped"] * 3)
+
+    def test_an_opencl_call_that_blocks_in_an_event_fails_it(self) -> None:
+        self.with_blocking("clEnqueueReadBuffer", code=1)
+        self.assert_stopped_at_the_first_event("stuck")
+
+    def test_an_opencl_call_that_blocks_at_the_end_costs_no_result(self) -> None:
+        self.with_blocking("clReleaseContext", code=0)
+        self.assert_same_tracks("out", "reference")
+
+    def test_ctrl_c_leaves_whole_files_and_a_report_that_agrees(self) -> None:
+        process = self.start("run --simulate 10000 --particles 10 --backend cpu --in-flight 2 "
+                             "-o out --json run.json")
+        self.wait_for("out/event3.tracks.csv", process)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(PATIENCE), 130)
+        events = self.report()["events"]
+        self.assertEqual(set(self.statuses()), {"ok", "skipped"})
+        self.assertEqual(len(events), 10000)
+        self.assertEqual(set(self.files("out")), {f"{event['name']}.tracks.csv" for event in events
+                                                  if event["status"] == "ok"})
+        self.assertEqual(self.files("out")["event3.tracks.csv"],
+                         self.files("reference")["event3.tracks.csv"])
+
+    def test_ctrl_c_ends_a_hang_that_has_no_timeout(self) -> None:
+        process = self.start(f"{RUN} --backend cpu --inject-fault hang --timeout-ms 0")
+        self.wait_for("out", process)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(PATIENCE), 130)
+        self.assertEqual(self.statuses(), ["skipped"] * 3)
+
+
+if __name__ == "__main__":
+    unittest.main()
