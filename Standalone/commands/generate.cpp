@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <array>
+#include <filesystem>
+
 #include "Standalone/cli/command.hpp"
 #include "Standalone/output/csv_writer.hpp"
 #include "Standalone/output/output_file.hpp"
@@ -18,6 +21,10 @@ std::string generate_event(const Invocation& invocation, const tpc::Detector& de
   const std::string clusters = fmt::format("{}/{}.csv", folder, name);
   std::vector<std::string> inputs = invocation.settings_files;
   inputs.push_back(invocation.settings.text(option::detector));
+  if (std::filesystem::exists(clusters) && !std::filesystem::exists(labels)) {
+    throw Error(ErrorKind::usage,
+                clusters + " has no truth, so it may be real data; generate into another folder");
+  }
   prepare_outputs(std::array{labels, particles, clusters}, inputs);
 
   const SimulatedEvent event = simulate(detector, options, seed);

@@ -106,7 +106,7 @@ class EventLister {
       add_failure(folder, fmt::format("{}: cannot list it: {}", folder, error.code().message()));
     }
     if (entries_.size() > before) return;
-    add_failure(folder, folder + ": the folder holds no events (*.csv, *.tsv, *.txt, *.dat, *.gz)");
+    add_failure(folder, folder + ": the folder holds no events, such as NAME.csv or NAME.csv.gz");
   }
 
   void add_file(const std::string& path, bool may_ignore) {
