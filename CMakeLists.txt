@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpureco VERSION 0.1.0 LANGUAGES CXX)
+project(gpureco VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Event reconstruction on GPUs and CPUs, with a TPC tracker")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,13 +15,18 @@ endif()
 option(GPURECO_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${GPURECO_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
 include(cmake/gpureco_add_kernels.cmake)
 
 add_subdirectory(Base)
 add_subdirectory(Backends)
 add_subdirectory(Kernels/Common)
 add_subdirectory(Kernels/Tpc)
-add_subdirectory(Standalone)
+
+option(GPURECO_BUILD_STANDALONE "Build the gpureco binary" ${PROJECT_IS_TOP_LEVEL})
+if(GPURECO_BUILD_STANDALONE)
+  add_subdirectory(Standalone)
+endif()
 
 option(GPURECO_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(GPURECO_BUILD_TESTS)

@@ -1,5 +1,8 @@
 include("${CMAKE_CURRENT_LIST_DIR}/gpureco_spirv_tools.cmake")
 
+set(GPURECO_INSTRUCTION_SETS "scalar;baseline;avx2;avx512" CACHE STRING
+  "The instruction sets that kernels are compiled for. Fewer make a quicker build")
+
 # gpureco_add_kernels(NAME NAMESPACE ns TABLE file [TYPES header...] BODIES header...)
 #
 # Builds a kernel module as the static library NAME. Code that links it includes "NAME.hpp", which
@@ -29,9 +32,9 @@ endfunction()
 
 # The two parts below read the variables of gpureco_add_kernels, as the templates do.
 function(_gpureco_add_cpu_code)
-  set(instruction_sets scalar baseline)
-  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(APPEND instruction_sets avx2 avx512)
+  set(instruction_sets ${GPURECO_INSTRUCTION_SETS})
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(REMOVE_ITEM instruction_sets avx2 avx512)
   endif()
   set(scalar_flags -DGR_LANES=1)
   set(baseline_flags -DGR_LANES=4)
@@ -43,6 +46,9 @@ function(_gpureco_add_cpu_code)
   set(cpu_declarations "")
   set(cpu_codes "")
   foreach(isa IN LISTS instruction_sets)
+    if(NOT ${isa}_flags)
+      message(FATAL_ERROR "GPURECO_INSTRUCTION_SETS takes scalar, baseline, avx2 and avx512: ${isa}")
+    endif()
     set(source "${out}/${name}_${isa}.cpp")
     configure_file("${templates}/module_cpu.cpp.in" "${source}" @ONLY)
     target_sources(${name} PRIVATE "${source}")

@@ -1,0 +1,110 @@
+#include "Backends/OpenCL/device_facts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace gpureco::opencl {
+namespace {
+
+/// Vendors mean different things by a compute unit. Counting units alone would put an integrated
+/// GPU before a large card.
+u32 lanes_per_compute_unit(const DeviceFacts& facts) {
+  constexpr std::pair<u32, u32> by_vendor[] = {
+      {0x10de, 128},  // NVIDIA
+      {0x1002, 64},   // AMD
+      {0x8086, 8},    // Intel
+  };
+  constexpr u32 of_other_gpus = 16;
+  if (facts.kind != DeviceKind::gpu) return std::max(facts.vector_width, 1U);
+  for (const auto& [vendor, lanes] : by_vendor) {
+    if (vendor == facts.vendor_id) return lanes;
+  }
+  return of_other_gpus;
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return text;
+}
+
+bool is_on_platform(const DeviceFacts& facts, const std::string& wanted) {
+  if (wanted.empty()) return true;
+  const bool is_number = wanted.find_first_not_of("0123456789") == std::string::npos;
+  if (is_number) return wanted == std::to_string(facts.platform_index);
+  return lower_case(facts.platform).find(lower_case(wanted)) != std::string::npos;
+}
+
+std::string in_mebibytes(u64 bytes) { return fmt::format("{} MiB", bytes >> 20U); }
+
+}  // namespace
+
+bool is_at_least(std::string_view version, unsigned major, unsigned minor) {
+  const std::size_t digit = version.find_first_of("0123456789");
+  if (digit == std::string_view::npos) return false;
+  const char* const end = version.data() + version.size();
+  std::pair<unsigned, unsigned> found{0, 0};
+  const char* const point = std::from_chars(version.data() + digit, end, found.first).ptr;
+  if (point != end && *point == '.') std::from_chars(point + 1, end, found.second);
+  return found >= std::pair(major, minor);
+}
+
+std::string why_unusable(const DeviceFacts& facts, const DeviceFilter& filter) {
+  if (!facts.failure.empty()) return facts.failure;
+  if (!is_on_platform(facts, filter.platform)) {
+    return fmt::format("it is not on the platform '{}' that opencl.platform names",
+                       filter.platform);
+  }
+  if (!facts.available) return "its driver says that it is not available";
+  if (!is_at_least(facts.version, 1, 2)) {
+    return fmt::format("it has '{}', and OpenCL 1.2 is needed", facts.version);
+  }
+  if (facts.address_bits != 64) {
+    return fmt::format("it has {}-bit addresses, and 64 are needed", facts.address_bits);
+  }
+  if (!facts.little_endian) return "it is big-endian";
+  if (!facts.has_compiler) return "it has no compiler";
+  if (filter.needs_spirv && facts.il_versions.find("SPIR-V") == std::string::npos) {
+    return "it takes no SPIR-V, which opencl.program asks for; use auto or source";
+  }
+  return {};
+}
+
+double estimated_speed(const DeviceFacts& facts) {
+  constexpr double unknown_clock_ghz = 1;  // Some drivers report 0 MHz.
+  const double clock_ghz = facts.clock_mhz == 0 ? unknown_clock_ghz : facts.clock_mhz / 1000.0;
+  return clock_ghz * facts.compute_units * lanes_per_compute_unit(facts);
+}
+
+std::string device_id(const DeviceFacts& facts) {
+  return fmt::format("{}:{}", facts.platform_index, facts.device_index);
+}
+
+DeviceInfo describe_device(const DeviceFacts& facts, const DeviceFilter& filter) {
+  DeviceInfo info;
+  info.id = device_id(facts);
+  info.name = facts.name.empty() ? "unknown device" : facts.name;
+  info.kind = facts.kind;
+  info.unusable = why_unusable(facts, filter);
+  info.properties = {{"platform", facts.platform}};
+  if (!facts.failure.empty()) return info;
+  info.speed = estimated_speed(facts);
+  info.properties.insert(
+      info.properties.end(),
+      {{"version", facts.version},
+       {"driver", facts.driver_version},
+       {"compute units", std::to_string(facts.compute_units)},
+       {"clock", facts.clock_mhz == 0 ? "unknown" : fmt::format("{} MHz", facts.clock_mhz)},
+       {"vector width", std::to_string(facts.vector_width)},
+       {"memory", in_mebibytes(facts.memory_bytes)},
+       {"largest allocation", in_mebibytes(facts.max_allocation)},
+       {"SPIR-V", facts.il_versions.empty() ? "no" : facts.il_versions},
+       {"exact arithmetic", facts.divides_exactly && facts.keeps_denormals ? "yes" : "no"}});
+  return info;
+}
+
+}  // namespace gpureco::opencl

@@ -1,0 +1,137 @@
+#include "Backends/OpenCL/discovery.hpp"
+
+#include <CL/cl_ext.h>
+#include <fmt/core.h>
+
+#include <climits>
+
+#include "Backends/OpenCL/host_guard.hpp"
+
+namespace gpureco::opencl {
+namespace {
+
+/// Calls `list(capacity, handles, count)` twice. The code `none` means an empty list.
+template <class Handle, class List>
+std::vector<Handle> list_handles(std::string_view call, cl_int none, List list) {
+  cl_uint count = 0;
+  const cl_int code = list(0, nullptr, &count);
+  if (code == none) return {};
+  check(code, call);
+  std::vector<Handle> handles(count);
+  if (count > 0) check(list(count, handles.data(), nullptr), call);
+  return handles;
+}
+
+DeviceKind kind_of(cl_device_type type) {
+  // A simulator claims every type, and is no GPU.
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceKind::cpu;
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
+}
+
+// Macros, so that an error names the query.
+#define GR_VALUE_OF(type, name) \
+  query<type>("clGetDeviceInfo(" #name ")", clGetDeviceInfo, device, name)
+#define GR_TEXT_OF(name) query_text("clGetDeviceInfo(" #name ")", clGetDeviceInfo, device, name)
+
+void read_identity(cl_device_id device, DeviceFacts& facts) {
+  facts.name = GR_TEXT_OF(CL_DEVICE_NAME);
+  facts.kind = kind_of(GR_VALUE_OF(cl_device_type, CL_DEVICE_TYPE));
+  facts.vendor_id = GR_VALUE_OF(cl_uint, CL_DEVICE_VENDOR_ID);
+  facts.version = GR_TEXT_OF(CL_DEVICE_VERSION);
+  facts.driver_version = GR_TEXT_OF(CL_DRIVER_VERSION);
+}
+
+void read_abilities(cl_device_id device, DeviceFacts& facts) {
+  facts.available = GR_VALUE_OF(cl_bool, CL_DEVICE_AVAILABLE) != CL_FALSE;
+  facts.little_endian = GR_VALUE_OF(cl_bool, CL_DEVICE_ENDIAN_LITTLE) != CL_FALSE;
+  facts.has_compiler = GR_VALUE_OF(cl_bool, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
+  facts.address_bits = GR_VALUE_OF(cl_uint, CL_DEVICE_ADDRESS_BITS);
+  const auto floats = GR_VALUE_OF(cl_device_fp_config, CL_DEVICE_SINGLE_FP_CONFIG);
+  facts.divides_exactly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  facts.keeps_denormals = (floats & CL_FP_DENORM) != 0;
+}
+
+void read_sizes(cl_device_id device, DeviceFacts& facts) {
+  facts.compute_units = GR_VALUE_OF(cl_uint, CL_DEVICE_MAX_COMPUTE_UNITS);
+  facts.clock_mhz = GR_VALUE_OF(cl_uint, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  facts.vector_width = GR_VALUE_OF(cl_uint, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+  facts.memory_bytes = GR_VALUE_OF(cl_ulong, CL_DEVICE_GLOBAL_MEM_SIZE);
+  facts.max_allocation = GR_VALUE_OF(cl_ulong, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  facts.max_constant_bytes = GR_VALUE_OF(cl_ulong, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  facts.alignment = GR_VALUE_OF(cl_uint, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT;
+}
+
+/// IL is optional, so a device that cannot answer still runs source.
+void read_il_versions(cl_device_id device, DeviceFacts& facts, const Logger& log) {
+  try {
+    if (is_at_least(facts.version, 2, 1)) facts.il_versions = GR_TEXT_OF(CL_DEVICE_IL_VERSION);
+  } catch (const Error& error) {
+    log.debug(fmt::format("{}: {}", facts.name, error.what()));
+  }
+}
+
+#undef GR_VALUE_OF
+#undef GR_TEXT_OF
+
+void read_facts(FoundDevice& device, const Logger& log) {
+  try {
+    device.facts.platform = query_text("clGetPlatformInfo(CL_PLATFORM_NAME)", clGetPlatformInfo,
+                                       device.platform, CL_PLATFORM_NAME);
+    read_identity(device.handle, device.facts);
+    read_abilities(device.handle, device.facts);
+    read_sizes(device.handle, device.facts);
+    read_il_versions(device.handle, device.facts, log);
+  } catch (const Error& error) {
+    device.facts.failure = error.what();
+  }
+}
+
+void add_devices(cl_platform_id platform, unsigned platform_index, std::vector<FoundDevice>& found,
+                 const Logger& log) {
+  const auto handles = list_handles<cl_device_id>(
+      "clGetDeviceIDs", CL_DEVICE_NOT_FOUND, [&](cl_uint room, cl_device_id* to, cl_uint* count) {
+        return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, to, count);
+      });
+  for (unsigned index = 0; index < handles.size(); ++index) {
+    FoundDevice& device = found.emplace_back(FoundDevice{platform, handles[index], {}});
+    device.facts.platform_index = platform_index;
+    device.facts.device_index = index;
+    read_facts(device, log);
+  }
+}
+
+std::vector<cl_platform_id> list_platforms() {
+  std::string reason = "no OpenCL platform is installed";
+  try {
+    auto platforms = list_handles<cl_platform_id>("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR,
+                                                  clGetPlatformIDs);
+    if (!platforms.empty()) return platforms;
+  } catch (const Error& error) {
+    reason = error.what();
+  }
+  throw Error(ErrorKind::no_device,
+              reason + "; install your GPU's OpenCL driver, or pocl-opencl-icd for the processor");
+}
+
+}  // namespace
+
+std::vector<FoundDevice> discover_devices(const Logger& log) {
+  const HostGuard guard;
+  const auto platforms = list_platforms();
+  std::vector<FoundDevice> found;
+  std::string failures;
+  for (unsigned index = 0; index < platforms.size(); ++index) {
+    try {
+      add_devices(platforms[index], index, found, log);
+    } catch (const Error& error) {
+      const auto failure = fmt::format("OpenCL platform {}: {}", index, error.what());
+      log.warning(failure);
+      failures += "; " + failure;
+    }
+  }
+  if (!found.empty()) return found;
+  throw Error(ErrorKind::no_device, fmt::format("no OpenCL platform has a device ({} asked){}",
+                                                platforms.size(), failures));
+}
+
+}  // namespace gpureco::opencl
