@@ -20,12 +20,26 @@ class RunObserver {
     return {};
   }
 
+  /// Once, when the outputs are checked and before any event. Only on the first rank.
+  virtual void run_starts() {}
+
+  /// For --resume: whether it holds this event's tracks from an earlier run. If so it completes
+  /// the record, and the event neither runs nor reaches `event_done`.
+  virtual bool recall(const EventEntry&, const InputEvent&, EventRecord&) { return false; }
+
   /// Once for each event that has tracks; from several threads at once, and in any order, if
   /// several events are in flight. An exception fails the event. `InputEvent::ids` turns the
   /// tracks' cluster ids into those of the source.
   virtual void event_done(const EventEntry&, const InputEvent&, const tpc::Tracks&) {}
 
-  /// Once, also after a failure or Ctrl-C. An exception makes the exit code 1.
+  /// Every rank of a job has its own observers. Those of the other ranks are asked after each event
+  /// for what they have gathered since they were last asked, and the first rank's get whatever is
+  /// not empty. Both calls may come while `event_done` runs. run/archive.hpp packs plain data.
+  virtual std::string take_share() { return {}; }
+  virtual void add_share(std::string_view) {}
+
+  /// Once, also after a failure or Ctrl-C. Only on the first rank, with the events of all.
+  /// An exception makes the exit code 1.
   virtual void run_done(const RunReport&) {}
 };
 

@@ -21,6 +21,8 @@ struct EventRecord {
   std::string file;
   Status status = Status::skipped;
   bool unreadable = false;
+  bool resumed = false;      ///< Its tracks are those of an earlier run.
+  int rank = 0;              ///< That took it.
   std::string error;         ///< Unless it is ok.
   std::string backend;       ///< That made its tracks, or failed to.
   std::size_t clusters = 0;  ///< In its source, with the strays and duplicates.
@@ -45,8 +47,20 @@ struct DeviceReport {
   static DeviceReport of(const Reconstruction& rec);
 };
 
-struct RunReport {
+/// One process of a job.
+struct RankReport {
+  std::string host;
   DeviceReport device;
+  std::string stop_reason;     ///< If it left the job early.
+  std::size_t turns = 0;       ///< Events that were handed to it.
+  double waiting_seconds = 0;  ///< For those, after its first.
+  std::size_t peak_resident_bytes = 0;
+};
+
+struct RunReport {
+  DeviceReport device;            ///< Of a job: the first rank's, with the timers of all.
+  std::vector<RankReport> ranks;  ///< Empty for a single process.
+  double hand_out_seconds = 0;    ///< That the first rank spent on serving the others.
   Settings settings;
   std::string detector;
   std::vector<EventRecord> events;  ///< In the order of the input.
