@@ -11,6 +11,11 @@ GR_DEFINE float prior_direction_variance = 0.15F * 0.15F;
 GR_DEFINE float prior_sagitta = 3.0F;  ///< cm; gives the error of the curvature.
 GR_DEFINE float prior_q_over_pt_share = 0.3F;
 
+/// The material goes by the sketch's momentum until the fit knows better, which it does once its
+/// error is this share of the prior's. It looks every so many rows.
+GR_DEFINE float sketch_error_share = 0.05F;
+enum { fit_rows_per_material = 16 };
+
 /// After so many outliers in a row it is the fit that is off, and it takes the next cluster.
 enum { max_outlier_run = 2 };
 
@@ -116,13 +121,28 @@ GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
       material_for(geometry, mass, tan_lambda, state->p[p_q_over_pt] * state->p[p_q_over_pt]);
 }
 
+GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass,
+                            vfloat sketch_variance) {
+  const State* state = &fit->state;
+  const vmask better = state->c[at(p_q_over_pt, p_q_over_pt)] < sketch_variance;
+  const Material fitted = material_for(geometry, mass, state->p[p_tan_lambda],
+                                       state->p[p_q_over_pt] * state->p[p_q_over_pt]);
+  fit->material.scattering = better ? fitted.scattering : fit->material.scattering;
+  fit->material.loss = better ? fitted.loss : fit->material.loss;
+}
+
 /// Leaves each lane's state at its last cluster, heading outward. With `flew_outward` the energy
 /// loss is corrected for; without, it only widens the errors.
 GR_FN void run_fit(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters,
                    GR_GLOBAL const int* table, bool flew_outward) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   start_fit(fit, geometry, parameters->mass);
-  for (; any_lane(fit->rows_left > 0); fit->rows_left -= 1) {
+  const vfloat sketch_variance =
+      sketch_error_share * sketch_error_share * fit->state.c[at(p_q_over_pt, p_q_over_pt)];
+  for (u32 done = 1; any_lane(fit->rows_left > 0); ++done, fit->rows_left -= 1) {
+    if (done % fit_rows_per_material == 0) {
+      refresh_material(fit, geometry, parameters->mass, sketch_variance);
+    }
     const vint entry = gather_ints(table, fit->cursor);
     const vmask found = (fit->rows_left > 0) & (entry != (int)none);
     fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
