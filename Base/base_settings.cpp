@@ -15,6 +15,7 @@ SettingsTable base_settings() {
       setting::on_failure,
       setting::inject_fault,
       setting::timers,
+      setting::trace_limit,
       setting::log_level,
       setting::memory_initial,
       setting::memory_limit,

@@ -105,7 +105,7 @@ class Reconstruction {
 
   /// Those that ran, in the order of their first use.
   [[nodiscard]] std::vector<Timer> timers() const;
-  /// With `timers = trace`, every command and step since `reset_timers`.
+  /// With `timers = trace`, every command and step since `reset_timers`, up to `trace_limit`.
   [[nodiscard]] std::vector<TraceSpan> trace() const;
   void reset_timers();
   [[nodiscard]] MemoryStatistics memory() const;

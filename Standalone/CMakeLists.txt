@@ -39,6 +39,12 @@ add_library(gpureco_standalone STATIC
   output/observers.cpp
   output/output_file.cpp
   output/summary.cpp
+  output/trace_file.cpp
+  qa/figures.cpp
+  qa/matching.cpp
+  qa/qa_observer.cpp
+  qa/tally.cpp
+  qa/truth_files.cpp
   run/event_loop.cpp
   run/ledger.cpp
   run/progress.cpp

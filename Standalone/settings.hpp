@@ -49,6 +49,12 @@ inline constexpr Setting max_clusters = integer("input.max_clusters", "", "20000
 inline constexpr Setting output = text(
     "output.path", "output", "", "The folder for NAME.tracks.csv. For tune, the settings file");
 inline constexpr Setting json = text("output.json", "json", "", "The file for the JSON report");
+inline constexpr Setting qa =
+    flag("output.qa", "qa", "false", "Hold the tracks against the truth of simulated events");
+inline constexpr Setting report =
+    text("output.report", "report", "", "The file for an HTML page with an event display");
+inline constexpr Setting trace =
+    text("output.trace", "trace", "", "The file for a timeline that Perfetto opens");
 inline constexpr Setting quiet =
     flag("output.quiet", "quiet", "false", "Print warnings and errors only");
 

@@ -15,7 +15,9 @@ Runtime::Parts completed(Runtime::Parts parts) {
     parts.log.info(parts.shared->device->choice());
   }
   if (!parts.timers) {
-    parts.timers = std::make_shared<Timers>(parts.settings.text(setting::timers) == "trace");
+    const bool traces = parts.settings.text(setting::timers) == "trace";
+    parts.timers = std::make_shared<Timers>(
+        traces ? static_cast<std::size_t>(parts.settings.integer(setting::trace_limit)) : 0);
   }
   return parts;
 }

@@ -4,7 +4,7 @@
 
 namespace gpureco::detail {
 
-Timers::Timers(bool keeps_trace) : keeps_trace_(keeps_trace) {
+Timers::Timers(std::size_t trace_limit) : trace_limit_(trace_limit) {
   for (const char* name : {"upload", "download", "copy", "fill"}) timer(TimerKind::transfer, name);
 }
 
@@ -35,7 +35,7 @@ void Timers::add(const Span& span, std::size_t bytes) {
   ++total.calls;
   total.total += span.time.end - span.time.start;
   total.bytes += bytes;
-  if (keeps_trace_) trace_.push_back(span);
+  if (trace_.size() < trace_limit_) trace_.push_back(span);
 }
 
 std::vector<Timer> Timers::totals() const {

@@ -27,7 +27,8 @@ class Timers {
   /// The timers of transfers exist from the start.
   enum : TimerId { upload, download, copy, fill };
 
-  explicit Timers(bool keeps_trace);
+  /// The trace keeps the first `trace_limit` spans.
+  explicit Timers(std::size_t trace_limit);
 
   /// Finds or makes one.
   TimerId timer(TimerKind kind, std::string_view name);
@@ -46,7 +47,7 @@ class Timers {
   };
   void add(const Span& span, std::size_t bytes);
 
-  const bool keeps_trace_;
+  const std::size_t trace_limit_;
   mutable std::mutex mutex_;
   std::vector<Timer> timers_;
   std::vector<Span> trace_;

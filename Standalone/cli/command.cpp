@@ -7,8 +7,8 @@ namespace gpureco::standalone {
 std::span<const Command> commands() {
   static constexpr std::array table = {
       Command{"run", "PATH...", "Reconstruct the events of files and folders; - is standard input",
-              "output,json,detector,bz,backend,threads,runs,first,count,config,set",
-              "simulate,device,gpu-only,program,in-flight,memory,warmup,preload,duration,"
+              "output,json,qa,report,detector,bz,backend,threads,runs,first,count,config,set",
+              "simulate,trace,device,gpu-only,program,in-flight,memory,warmup,preload,duration,"
               "timeout-ms,on-failure,inject-fault,quiet",
               "gpureco run events/ --detector alice-run1 --bz=-0.5 --output tracks/", run_command},
       Command{"generate", "FOLDER", "Write simulated events with their truth",

@@ -30,8 +30,9 @@ std::string wrapped(const std::string& head, std::string_view text) {
 
 std::string_view placeholder(const Setting& option) {
   constexpr std::pair<std::string_view, std::string_view> telling[] = {
-      {"config", "FILE"}, {"set", "KEY=VALUE"}, {"json", "FILE"},    {"output", "PATH"},
-      {"bz", "TESLA"},    {"species", "LIST"},  {"against", "SIDE"},
+      {"config", "FILE"},  {"set", "KEY=VALUE"}, {"json", "FILE"},
+      {"output", "PATH"},  {"bz", "TESLA"},      {"species", "LIST"},
+      {"against", "SIDE"}, {"report", "FILE"},   {"trace", "FILE"},
   };
   for (const auto& [name, word] : telling) {
     if (name == option.option) return word;

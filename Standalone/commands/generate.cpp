@@ -29,7 +29,7 @@ std::string generate_event(const Invocation& invocation, const tpc::Detector& de
 
   const SimulatedEvent event = simulate(detector, options, seed);
   write_labels(labels, event.truth);
-  write_particles(particles, event.truth, options.bz);
+  write_particles(particles, event.truth);
   write_clusters(clusters, event.clusters);
   return fmt::format("{} particles, {} clusters", options.particles, event.clusters.size());
 }

@@ -21,11 +21,13 @@ class Run {
         selection_(select_events(invocation)),
         observers_(make_observers(invocation)),
         ledger_(selection_.entries) {
+    std::vector<std::string> inputs = selection_.inputs;
     std::vector<std::string> outputs;
     for (const auto& observer : observers_) {
+      std::ranges::move(observer->inputs(selection_.entries), std::back_inserter(inputs));
       std::ranges::move(observer->outputs(selection_.entries), std::back_inserter(outputs));
     }
-    prepare_outputs(outputs, selection_.inputs);
+    prepare_outputs(outputs, inputs);
     invocation_.supervisor.set_rescue([this](const std::string& reason, bool is_failure) {
       ledger_.stop(reason);
       finish(is_failure);
@@ -36,7 +38,8 @@ class Run {
   ~Run() { invocation_.supervisor.set_rescue(nullptr); }
 
   ExitCode execute() {
-    Tracker tracker(invocation_, invocation_.settings, *selection_.options.detector);
+    Tracker tracker(invocation_, as_observers_need(invocation_.settings),
+                    *selection_.options.detector);
     describe(tracker);
     invocation_.supervisor.device_is_ready();
     work(tracker);
@@ -78,6 +81,7 @@ class Run {
     report->settings = invocation_.settings;
     report->detector = selection_.options.detector->name;
     report->peak_resident_bytes = peak_resident_bytes();
+    for (const auto& observer : observers_) observer->contribute(*report);
     const bool reported = tell_observers(*report);
     const ExitCode code = exit_code_of(report->events);
     return code == ExitCode::done && !reported ? ExitCode::events_failed : code;

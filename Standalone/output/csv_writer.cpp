@@ -84,7 +84,7 @@ void write_labels(const std::string& path, const Truth& truth) {
   table.commit();
 }
 
-void write_particles(const std::string& path, const Truth& truth, double bz) {
+void write_particles(const std::string& path, const Truth& truth) {
   TableFile table(path,
                   "particle,primary,charge,mass,clusters,bz,x,y,z,px,py,pz,pt,eta,x_first,y_first,"
                   "z_first,px_first,py_first,pz_first,pt_first");
@@ -93,7 +93,7 @@ void write_particles(const std::string& path, const Truth& truth, double bz) {
     const ParticleState& b = particle.birth;
     const ParticleState& f = particle.first;
     table.add(',', ++label, particle.primary ? 1 : 0, particle.charge, particle.mass,
-              particle.clusters, bz);
+              particle.clusters, truth.bz);
     table.add(',', b.x, b.y, b.z, b.px, b.py, b.pz, b.pt(), b.eta());
     table.add(',', f.x, f.y, f.z, f.px, f.py, f.pz, f.pt());
     table.end_line();

@@ -17,6 +17,6 @@ void write_clusters(const std::string& path, std::span<const tpc::Cluster> clust
 
 /// One line for each cluster: its particle's number, from 1, or 0 for noise.
 void write_labels(const std::string& path, const Truth& truth);
-void write_particles(const std::string& path, const Truth& truth, double bz);
+void write_particles(const std::string& path, const Truth& truth);
 
 }  // namespace gpureco::standalone

@@ -3,38 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "Standalone/output/output_file.hpp"
+#include "Standalone/qa/figures.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-/// A file's name need not be UTF-8.
-std::string one_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-Json event_json(const EventRecord& event) {
-  const bool is_timed = event.status == Status::ok && !event.milliseconds.empty();
-  Json json = {{"name", event.name},
-               {"file", event.file},
-               {"status", to_string(event.status)},
-               {"backend", event.backend.empty() ? Json() : Json(event.backend)},
-               {"clusters", event.clusters},
-               {"strays", event.strays},
-               {"duplicates", event.duplicates},
-               {"tracks", event.tracks},
-               {"runs", event.milliseconds.size()},
-               {"median_ms", is_timed ? Json(percentile(event.milliseconds, 50)) : Json()},
-               {"reruns", event.reruns},
-               {"caps",
-                {{"links", event.caps.links},
-                 {"searches", event.caps.searches},
-                 {"matches", event.caps.matches}}}};
-  if (event.status != Status::ok) json["error"] = event.error;
-  return json;
-}
 
 Json summary_json(const RunReport& report) {
   const RunTotals totals = totals_of(report);
@@ -68,9 +43,37 @@ Json timers_json(std::span<const Timer> timers) {
   return json;
 }
 
-/// All but the events.
+}  // namespace
+
+std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_string(std::string_view text) { return one_line(text); }
+
+Json event_json(const EventRecord& event) {
+  const bool is_timed = event.status == Status::ok && !event.milliseconds.empty();
+  Json json = {{"name", event.name},
+               {"file", event.file},
+               {"status", to_string(event.status)},
+               {"backend", event.backend.empty() ? Json() : Json(event.backend)},
+               {"clusters", event.clusters},
+               {"strays", event.strays},
+               {"duplicates", event.duplicates},
+               {"tracks", event.tracks},
+               {"runs", event.milliseconds.size()},
+               {"median_ms", is_timed ? Json(percentile(event.milliseconds, 50)) : Json()},
+               {"reruns", event.reruns},
+               {"caps",
+                {{"links", event.caps.links},
+                 {"searches", event.caps.searches},
+                 {"matches", event.caps.matches}}}};
+  if (event.status != Status::ok) json["error"] = event.error;
+  return json;
+}
+
 Json head_json(const RunReport& report) {
-  const auto& [device, choice, program, timers, memory, handles] = report.device;
+  const auto& [device, choice, program, timers, memory, handles, trace, lost_spans] = report.device;
   Json settings = Json::object();
   for (const auto& [key, entry] : report.settings.entries()) settings[key] = entry.value;
   return {{"version", GPURECO_VERSION},
@@ -94,10 +97,9 @@ Json head_json(const RunReport& report) {
             {"reused", handles.reused},
             {"live", handles.live},
             {"peak", handles.peak}}},
-          {"timers", timers_json(timers)}};
+          {"timers", timers_json(timers)},
+          {"qa", report.qa ? qa::to_json(*report.qa) : Json()}};
 }
-
-}  // namespace
 
 // Written piece by piece, because a tree of a million events would take gigabytes.
 void write_json_report(const std::string& path, const RunReport& report) {

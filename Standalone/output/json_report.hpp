@@ -1,6 +1,7 @@
 // The report for programs. docs/standalone.md lists its keys.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "Standalone/run/run_report.hpp"
@@ -8,5 +9,14 @@
 namespace gpureco::standalone {
 
 void write_json_report(const std::string& path, const RunReport& report);
+
+/// All of the report but its events, and one of those.
+nlohmann::ordered_json head_json(const RunReport& report);
+nlohmann::ordered_json event_json(const EventRecord& event);
+
+/// Replaces what is not UTF-8, as a file's name may be.
+std::string one_line(const nlohmann::ordered_json& json);
+/// In quotes, with escapes.
+std::string json_string(std::string_view text);
 
 }  // namespace gpureco::standalone

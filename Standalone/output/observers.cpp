@@ -1,8 +1,13 @@
 #include "Standalone/output/observers.hpp"
 
+#include <fmt/core.h>
+
+#include "Base/base_settings.hpp"
 #include "Standalone/output/csv_writer.hpp"
 #include "Standalone/output/json_report.hpp"
 #include "Standalone/output/summary.hpp"
+#include "Standalone/output/trace_file.hpp"
+#include "Standalone/qa/qa_observer.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
@@ -28,18 +33,23 @@ class TrackFiles : public RunObserver {
   std::string folder_;
 };
 
-class JsonFile : public RunObserver {
+/// One file, written at the end of the run.
+class FinalFile : public RunObserver {
  public:
-  explicit JsonFile(std::string path) : path_(std::move(path)) {}
+  using Write = std::function<void(const std::string& path, const RunReport&)>;
+
+  FinalFile(const std::string& path, Write write)
+      : path_(path == "-" ? "/dev/stdout" : path), write_(std::move(write)) {}
 
   [[nodiscard]] std::vector<std::string> outputs(std::span<const EventEntry>) const override {
     return {path_};
   }
 
-  void run_done(const RunReport& report) override { write_json_report(path_, report); }
+  void run_done(const RunReport& report) override { write_(path_, report); }
 
  private:
   std::string path_;
+  Write write_;
 };
 
 class PrintedSummary : public RunObserver {
@@ -52,6 +62,15 @@ class PrintedSummary : public RunObserver {
   Console& console_;
 };
 
+FinalFile::Write trace_writer(const Logger& log) {
+  return [log](const std::string& path, const RunReport& report) {
+    write_trace(path, report.device);
+    if (const std::string gap = trace_gap(report.device); !gap.empty()) {
+      log.warning(fmt::format("{} has {}; --set trace_limit=N keeps more", path, gap));
+    }
+  };
+}
+
 }  // namespace
 
 Observers make_observers(const Invocation& invocation) {
@@ -61,12 +80,26 @@ Observers make_observers(const Invocation& invocation) {
     observers.push_back(std::make_unique<TrackFiles>(folder));
   }
   if (const std::string path = settings.text(option::json); !path.empty()) {
-    observers.push_back(std::make_unique<JsonFile>(path == "-" ? "/dev/stdout" : path));
+    observers.push_back(std::make_unique<FinalFile>(path, write_json_report));
   }
-  if (!settings.flag(option::quiet) && settings.text(option::json) != "-") {
+  if (const std::string path = settings.text(option::trace); !path.empty()) {
+    observers.push_back(std::make_unique<FinalFile>(path, trace_writer(invocation.log)));
+  }
+  const bool output_is_taken =
+      std::ranges::any_of(std::array{option::json, option::trace, option::report},
+                          [&](const Setting& file) { return settings.text(file) == "-"; });
+  if (!settings.flag(option::quiet) && !output_is_taken) {
     observers.push_back(std::make_unique<PrintedSummary>(invocation.console));
   }
+  if (settings.flag(option::qa) || !settings.text(option::report).empty()) {
+    observers.push_back(qa::make_observer(invocation.log, settings.flag(option::qa)));
+  }
   return observers;
+}
+
+Settings as_observers_need(Settings settings) {
+  if (!settings.text(option::trace).empty()) settings.set(setting::timers.key, "trace", "--trace");
+  return settings;
 }
 
 std::string tracks_path(const std::string& folder, const std::string& name) {

@@ -9,6 +9,9 @@ namespace gpureco::standalone {
 /// Those that the settings ask for, in the order in which they are told.
 Observers make_observers(const Invocation& invocation);
 
+/// The settings for the tracker: a trace needs `timers = trace`.
+Settings as_observers_need(Settings settings);
+
 /// "FOLDER/NAME.tracks.csv"
 std::string tracks_path(const std::string& folder, const std::string& name);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "Standalone/qa/figures.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
@@ -85,7 +86,9 @@ std::string speed_lines(const RunReport& report, const RunTotals& totals) {
 
 std::string summary_of(const RunReport& report) {
   const RunTotals totals = totals_of(report);
-  return timer_table(report) + line("Device", device_text(report)) +
+  const bool shows_qa = report.qa && report.settings.flag(option::qa);
+  return timer_table(report) + (shows_qa ? qa::to_text(*report.qa, totals.ok) + "\n" : "") +
+         line("Device", device_text(report)) +
          line("Events",
               fmt::format("{} ok, {} failed, {} skipped, in {:.2f} s with input and output",
                           totals.ok, totals.failed, totals.skipped, report.wall_seconds)) +

@@ -27,6 +27,11 @@ class RunObserver {
   /// the record, and the event neither runs nor reaches `event_done`.
   virtual bool recall(const EventEntry&, const InputEvent&, EventRecord&) { return false; }
 
+  /// The files that it will read besides those of the events, which no output may replace.
+  [[nodiscard]] virtual std::vector<std::string> inputs(std::span<const EventEntry>) const {
+    return {};
+  }
+
   /// Once for each event that has tracks; from several threads at once, and in any order, if
   /// several events are in flight. An exception fails the event. `InputEvent::ids` turns the
   /// tracks' cluster ids into those of the source.
@@ -37,6 +42,9 @@ class RunObserver {
   /// not empty. Both calls may come while `event_done` runs. run/archive.hpp packs plain data.
   virtual std::string take_share() { return {}; }
   virtual void add_share(std::string_view) {}
+
+  /// Once, before any observer's `run_done`: adds what it has gathered.
+  virtual void contribute(RunReport&) {}
 
   /// Once, also after a failure or Ctrl-C. Only on the first rank, with the events of all.
   /// An exception makes the exit code 1.

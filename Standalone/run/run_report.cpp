@@ -13,8 +13,12 @@ std::string_view to_string(Status status) {
 }
 
 DeviceReport DeviceReport::of(const Reconstruction& rec) {
-  return {rec.device(), rec.device_choice(), rec.program(),
-          rec.timers(), rec.memory(),        rec.event_statistics()};
+  DeviceReport report{rec.device(), rec.device_choice(),    rec.program(), rec.timers(),
+                      rec.memory(), rec.event_statistics(), rec.trace()};
+  std::size_t spans = 0;
+  for (const Timer& timer : report.timers) spans += timer.calls;
+  if (!report.trace.empty()) report.lost_spans = spans - std::min(spans, report.trace.size());
+  return report;
 }
 
 double percentile(std::vector<float> values, double percent) {

@@ -9,6 +9,7 @@
 #include "Base/reconstruction.hpp"
 #include "Kernels/Tpc/tracking.hpp"
 #include "Standalone/exit_code.hpp"
+#include "Standalone/qa/tally.hpp"
 
 namespace gpureco::standalone {
 
@@ -43,6 +44,8 @@ struct DeviceReport {
   std::vector<Timer> timers;
   MemoryStatistics memory;
   EventStatistics handles;
+  std::vector<TraceSpan> trace;
+  std::size_t lost_spans = 0;  ///< For which the trace had no room.
 
   static DeviceReport of(const Reconstruction& rec);
 };
@@ -69,6 +72,7 @@ struct RunReport {
   double wall_seconds = 0;          ///< From the first event on, with reading and writing.
   double busy_seconds = 0;          ///< In which at least one timed run was under way.
   std::size_t peak_resident_bytes = 0;
+  std::optional<qa::Tally> qa;
 };
 
 struct Latency {

@@ -5,10 +5,9 @@
 namespace gpureco::standalone {
 namespace {
 
-constexpr double curvature_per_tesla = 0.00299792458;  // GeV / (T cm)
-constexpr double scattering_momentum = 0.0136;         // GeV/c
-constexpr double electron_mass = 0.51099895e-3;        // GeV/c^2
-constexpr double bethe_constant = 0.307075e-3;         // GeV cm^2 / mol
+constexpr double scattering_momentum = 0.0136;   // GeV/c
+constexpr double electron_mass = 0.51099895e-3;  // GeV/c^2
+constexpr double bethe_constant = 0.307075e-3;   // GeV cm^2 / mol
 constexpr double gev_per_ev = 1e-9;
 
 /// Bethe's formula for a heavy particle, without the density effect. GeV/cm.

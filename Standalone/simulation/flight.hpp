@@ -8,6 +8,8 @@
 
 namespace gpureco::standalone {
 
+constexpr double curvature_per_tesla = 0.00299792458;  ///< GeV / (T cm)
+
 /// Global frame, cm and GeV/c.
 struct Flight {
   Transverse position;

@@ -41,6 +41,7 @@ class Simulator {
     const long noise = std::lround(options_.noise * static_cast<double>(clusters_.size()));
     for (long i = 0; i < noise; ++i) add_noise_cluster();
     read_out();
+    event_.truth.bz = options_.bz;
     return std::move(event_);
   }
 

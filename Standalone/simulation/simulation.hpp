@@ -57,6 +57,8 @@ struct Truth {
 
   std::vector<Particle> particles;
   std::vector<u32> labels;  ///< By cluster id: `noise`, or one more than the particle's index.
+  std::vector<u32> second_labels;  ///< The same for the other maker of a fused cluster, or empty.
+  double bz = 0;                   ///< tesla
 };
 
 struct SimulatedEvent {

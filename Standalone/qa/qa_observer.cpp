@@ -1,0 +1,91 @@
+#include "Standalone/qa/qa_observer.hpp"
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "Standalone/qa/matching.hpp"
+#include "Standalone/qa/truth_files.hpp"
+
+namespace gpureco::standalone::qa {
+namespace {
+
+Tally tally_of(const InputEvent& input, const tpc::Tracks& tracks, const Truth& truth) {
+  std::vector<tpc::Track> listed(tracks.begin(), tracks.end());
+  std::vector<u32> ids;
+  for (tpc::Track& track : listed) {
+    const std::span<const u32> indices = tracks.cluster_ids(track);
+    track.first_cluster = static_cast<u32>(ids.size());
+    for (const u32 index : indices) ids.push_back(input.ids.id_of(index));
+  }
+  return tally_event(listed, ids, truth);
+}
+
+class Observer : public RunObserver {
+ public:
+  Observer(Logger log, bool needs_truth) : log_(std::move(log)), needs_truth_(needs_truth) {}
+
+  [[nodiscard]] std::vector<std::string> inputs(
+      std::span<const EventEntry> entries) const override {
+    std::vector<std::string> paths;
+    for (const EventEntry& entry : entries) {
+      if (const auto files = find_truth(entry)) {
+        paths.insert(paths.end(), {files->labels, files->particles});
+      }
+    }
+    return paths;
+  }
+
+  void event_done(const EventEntry& entry, const InputEvent& input,
+                  const tpc::Tracks& tracks) override {
+    const Tally tally = examine(entry, input, tracks);
+    const std::scoped_lock lock(mutex_);
+    if (needs_truth_ && tally.events_without_truth > 0 && sum_.events_without_truth == 0) {
+      log_.warning(fmt::format(
+          "{0} has no truth, so QA leaves it out, and any others like it. It looks for "
+          "truth/{0}.labels.csv and truth/{0}.particles.csv, as gpureco generate writes them",
+          entry.name));
+    }
+    sum_ += tally;
+  }
+
+  void contribute(RunReport& report) override {
+    const std::scoped_lock lock(mutex_);
+    report.qa = sum_;
+  }
+
+  void run_done(const RunReport& report) override {
+    if (!report.qa || report.qa->events_with_bad_truth == 0) return;
+    throw Error(ErrorKind::input, fmt::format("events that QA left out for their bad truth: {}",
+                                              report.qa->events_with_bad_truth));
+  }
+
+ private:
+  [[nodiscard]] Tally examine(const EventEntry& entry, const InputEvent& input,
+                              const tpc::Tracks& tracks) const {
+    if (input.truth) return tally_of(input, tracks, *input.truth);
+    Tally left_out;
+    try {
+      const std::optional<TruthFiles> files = find_truth(entry);
+      if (files) return tally_of(input, tracks, read_truth(*files, input.rows()));
+      left_out.events_without_truth = 1;
+    } catch (const Error& error) {
+      log_.error(error.what());
+      left_out.events_with_bad_truth = 1;
+    }
+    return left_out;
+  }
+
+  const Logger log_;
+  const bool needs_truth_;
+  std::mutex mutex_;
+  Tally sum_;
+};
+
+}  // namespace
+
+std::unique_ptr<RunObserver> make_observer(Logger log, bool needs_truth) {
+  return std::make_unique<Observer>(std::move(log), needs_truth);
+}
+
+}  // namespace gpureco::standalone::qa
