@@ -21,6 +21,8 @@ add_library(gpureco_input STATIC
 target_link_libraries(gpureco_input
   PUBLIC gpureco_simulation FastFloat::fast_float fmt::fmt PRIVATE ZLIB::ZLIB)
 
+add_subdirectory(page)
+
 # All of the binary but main(), so that tests can reach it.
 add_library(gpureco_standalone STATIC
   cli/command.cpp
@@ -40,6 +42,9 @@ add_library(gpureco_standalone STATIC
   output/output_file.cpp
   output/summary.cpp
   output/trace_file.cpp
+  page/page.cpp
+  page/page_observer.cpp
+  page/scene.cpp
   qa/figures.cpp
   qa/matching.cpp
   qa/qa_observer.cpp
@@ -54,7 +59,7 @@ add_library(gpureco_standalone STATIC
   settings.cpp)
 target_link_libraries(gpureco_standalone
   PUBLIC gpureco_input gpureco::backends
-  PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+  PRIVATE gpureco_page_template Boost::program_options nlohmann_json::nlohmann_json)
 target_compile_definitions(gpureco_standalone PUBLIC GPURECO_VERSION="${PROJECT_VERSION}")
 # No time is spent in this code, so it is built for a quick first start.
 target_compile_options(gpureco_standalone PRIVATE $<$<CONFIG:Release>:-O1>)

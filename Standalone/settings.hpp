@@ -53,6 +53,9 @@ inline constexpr Setting qa =
     flag("output.qa", "qa", "false", "Hold the tracks against the truth of simulated events");
 inline constexpr Setting report =
     text("output.report", "report", "", "The file for an HTML page with an event display");
+inline constexpr Setting report_clusters =
+    integer("output.report_clusters", "", "2000000", 1000, 2e7,
+            "The display holds this many clusters, and thins a larger event");
 inline constexpr Setting trace =
     text("output.trace", "trace", "", "The file for a timeline that Perfetto opens");
 inline constexpr Setting quiet =

@@ -7,6 +7,7 @@
 #include "Standalone/output/json_report.hpp"
 #include "Standalone/output/summary.hpp"
 #include "Standalone/output/trace_file.hpp"
+#include "Standalone/page/page_observer.hpp"
 #include "Standalone/qa/qa_observer.hpp"
 #include "Standalone/settings.hpp"
 
@@ -38,8 +39,7 @@ class FinalFile : public RunObserver {
  public:
   using Write = std::function<void(const std::string& path, const RunReport&)>;
 
-  FinalFile(const std::string& path, Write write)
-      : path_(path == "-" ? "/dev/stdout" : path), write_(std::move(write)) {}
+  FinalFile(std::string path, Write write) : path_(std::move(path)), write_(std::move(write)) {}
 
   [[nodiscard]] std::vector<std::string> outputs(std::span<const EventEntry>) const override {
     return {path_};
@@ -62,10 +62,15 @@ class PrintedSummary : public RunObserver {
   Console& console_;
 };
 
+std::string path_for(const Settings& settings, const Setting& file) {
+  const std::string path = settings.text(file);
+  return path == "-" ? "/dev/stdout" : path;
+}
+
 FinalFile::Write trace_writer(const Logger& log) {
   return [log](const std::string& path, const RunReport& report) {
-    write_trace(path, report.device);
-    if (const std::string gap = trace_gap(report.device); !gap.empty()) {
+    write_trace(path, report);
+    if (const std::string gap = trace_gap(report); !gap.empty()) {
       log.warning(fmt::format("{} has {}; --set trace_limit=N keeps more", path, gap));
     }
   };
@@ -79,11 +84,14 @@ Observers make_observers(const Invocation& invocation) {
   if (const std::string folder = settings.text(option::output); !folder.empty()) {
     observers.push_back(std::make_unique<TrackFiles>(folder));
   }
-  if (const std::string path = settings.text(option::json); !path.empty()) {
+  if (const std::string path = path_for(settings, option::json); !path.empty()) {
     observers.push_back(std::make_unique<FinalFile>(path, write_json_report));
   }
-  if (const std::string path = settings.text(option::trace); !path.empty()) {
+  if (const std::string path = path_for(settings, option::trace); !path.empty()) {
     observers.push_back(std::make_unique<FinalFile>(path, trace_writer(invocation.log)));
+  }
+  if (const std::string path = path_for(settings, option::report); !path.empty()) {
+    observers.push_back(page::make_observer(path, settings));
   }
   const bool output_is_taken =
       std::ranges::any_of(std::array{option::json, option::trace, option::report},

@@ -7,10 +7,11 @@
 
 namespace gpureco::standalone {
 
-/// Each stream is a thread, on which the steps enclose their kernels and transfers.
-void write_trace(const std::string& path, const DeviceReport& device);
+/// Each rank is a process and each stream a thread, on which the steps enclose their kernels and
+/// transfers.
+void write_trace(const std::string& path, const RunReport& report);
 
 /// Says what the trace lacks because of its limit; empty if it is whole.
-std::string trace_gap(const DeviceReport& device);
+std::string trace_gap(const RunReport& report);
 
 }  // namespace gpureco::standalone

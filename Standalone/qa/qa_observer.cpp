@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <utility>
 
 #include "Standalone/qa/matching.hpp"
 #include "Standalone/qa/truth_files.hpp"
+#include "Standalone/run/archive.hpp"
 
 namespace gpureco::standalone::qa {
 namespace {
@@ -40,13 +42,23 @@ class Observer : public RunObserver {
                   const tpc::Tracks& tracks) override {
     const Tally tally = examine(entry, input, tracks);
     const std::scoped_lock lock(mutex_);
-    if (needs_truth_ && tally.events_without_truth > 0 && sum_.events_without_truth == 0) {
+    if (needs_truth_ && tally.events_without_truth > 0 && !std::exchange(has_warned_, true)) {
       log_.warning(fmt::format(
           "{0} has no truth, so QA leaves it out, and any others like it. It looks for "
           "truth/{0}.labels.csv and truth/{0}.particles.csv, as gpureco generate writes them",
           entry.name));
     }
     sum_ += tally;
+  }
+
+  std::string take_share() override {
+    const std::scoped_lock lock(mutex_);
+    return pack(to_words(std::exchange(sum_, {})));
+  }
+
+  void add_share(std::string_view bytes) override {
+    const std::scoped_lock lock(mutex_);
+    sum_ += from_words(unpack<std::vector<u64>>(bytes));
   }
 
   void contribute(RunReport& report) override {
@@ -80,6 +92,7 @@ class Observer : public RunObserver {
   const bool needs_truth_;
   std::mutex mutex_;
   Tally sum_;
+  bool has_warned_ = false;
 };
 
 }  // namespace

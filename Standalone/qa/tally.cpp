@@ -51,10 +51,10 @@ void for_each_member(AnyTally& tally, const OnNumber& on_number, const OnErrors&
   std::ranges::for_each(tally.by_eta, visit);
 }
 
-void add_packed(Tally& tally, std::span<const u64> words) {
+void add_words(Tally& tally, std::span<const u64> words) {
   std::size_t taken = 0;
   const auto next = [&] {
-    if (taken == words.size()) throw std::length_error("the packed QA counts are cut off");
+    if (taken == words.size()) throw std::length_error("the QA counts of another rank are cut off");
     return words[taken++];
   };
   for_each_member(
@@ -106,11 +106,11 @@ std::array<Counts*, 3> Tally::bins_of(double pt, double eta) {
 }
 
 Tally& Tally::operator+=(const Tally& other) {
-  add_packed(*this, pack(other));
+  add_words(*this, to_words(other));
   return *this;
 }
 
-std::vector<u64> pack(const Tally& tally) {
+std::vector<u64> to_words(const Tally& tally) {
   std::vector<u64> words;
   for_each_member(
       tally, [&](u64 number) { words.push_back(number); },
@@ -121,9 +121,9 @@ std::vector<u64> pack(const Tally& tally) {
   return words;
 }
 
-Tally unpack(std::span<const u64> words) {
+Tally from_words(std::span<const u64> words) {
   Tally tally;
-  add_packed(tally, words);
+  add_words(tally, words);
   return tally;
 }
 

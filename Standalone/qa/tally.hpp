@@ -67,7 +67,7 @@ struct Tally {
 };
 
 /// For the way to another process of the same binary.
-std::vector<u64> pack(const Tally& tally);
-Tally unpack(std::span<const u64> words);
+std::vector<u64> to_words(const Tally& tally);
+Tally from_words(std::span<const u64> words);
 
 }  // namespace gpureco::standalone::qa
