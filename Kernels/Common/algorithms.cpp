@@ -41,18 +41,25 @@ void Compaction::enqueue(Step& step, const Buffers& buffers) const {
 }
 
 BucketSort::BucketSort(Plan& plan, const std::string& name, const Count& items, const Count& starts)
-    : arrivals_(plan.scratch<u32>(name + "_arrivals", items)), scan_(plan, name, starts) {}
+    : arrivals_(plan.scratch<u32>(name + "_arrivals", items)),
+      crowded_(plan.scratch<u32>(name + "_crowded",
+                                 [items](const Sizes& sizes) {
+                                   return 1 + items(sizes) / detail::largest_uncrowded_bucket;
+                                 })),
+      scan_(plan, name, starts) {}
 
 void BucketSort::enqueue(Step& step, const Buffers& buffers) const {
   const auto& [buckets, keys, ties, starts, sorted_keys, order] = buffers;
   const std::size_t items = step.size(buckets);
   const auto bucket_count = static_cast<u32>(step.size(starts) - 1);
   step.zero(starts);
-  step.launch<kernels::count_buckets>(items, buckets, bucket_count, starts, arrivals_);
+  step.launch<kernels::count_buckets>(items, buckets, bucket_count, starts, arrivals_, crowded_);
   scan_.enqueue(step, starts);
   step.launch<kernels::fill_buckets>(items, buckets, bucket_count, arrivals_, starts, keys,
                                      sorted_keys, order);
-  step.launch<kernels::sort_buckets>(bucket_count, starts, ties, sorted_keys, order);
+  step.launch<kernels::sort_buckets>(bucket_count, starts, ties, sorted_keys, order, crowded_);
+  step.launch<kernels::sort_crowded_buckets>(tiles_for(items), starts, ties, crowded_, sorted_keys,
+                                             order);
 }
 
 }  // namespace gpureco::common

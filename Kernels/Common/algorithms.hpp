@@ -62,6 +62,7 @@ class BucketSort {
 
  private:
   Buffer<u32> arrivals_;
+  Buffer<u32> crowded_;
   Scan scan_;
 };
 

@@ -16,6 +16,8 @@ typedef struct ScanTile {
   u32 values[tile_size];
 } ScanTile;
 
+enum { largest_uncrowded_bucket = 48 };
+
 GR_END_NAMESPACE
 
 #endif

@@ -4,10 +4,12 @@
 #define GPURECO_KERNELS_COMMON_KERNELS_SORT_H
 
 #include "Base/kernel/dialect.h"
+#include "Kernels/Common/kernels/data.h"
 
 /// An item whose bucket is past the last is left out.
 GR_FN void count_buckets(Work work, GR_GLOBAL const u32* buckets, u32 bucket_count,
-                         GR_GLOBAL u32* sizes, GR_GLOBAL u32* arrivals) {
+                         GR_GLOBAL u32* sizes, GR_GLOBAL u32* arrivals, GR_GLOBAL u32* crowded) {
+  if (is_first_thread(work)) crowded[0] = 0;
   GR_FOR_EACH (i, work, work.items) {
     if (buckets[i] < bucket_count) arrivals[i] = fetch_add(&sizes[buckets[i]], 1);
   }
@@ -57,42 +59,54 @@ GR_FN void insertion_sort(Bucket bucket) {
   }
 }
 
-/// Puts an item at `place` of a heap of `size`, and lets it sink to where it belongs.
-GR_FN void sink(Bucket bucket, u32 size, u32 place, u32 key, u32 item) {
-  for (u32 child = 2 * place + 1; child < size; place = child, child = 2 * place + 1) {
-    if (child + 1 < size && precedes(bucket, bucket.keys[child], bucket.items[child], child + 1)) {
-      ++child;
-    }
-    if (!precedes(bucket, key, item, child)) break;
-    put(bucket, place, bucket.keys[child], bucket.items[child]);
-  }
-  put(bucket, place, key, item);
+GR_FN Bucket bucket_at(u32 index, GR_GLOBAL const u32* starts, GR_GLOBAL const u32* ties,
+                       GR_GLOBAL u32* sorted_keys, GR_GLOBAL u32* order) {
+  const u32 start = starts[index];
+  const Bucket bucket = {sorted_keys + start, order + start, ties, starts[index + 1] - start};
+  return bucket;
 }
 
-GR_FN void heap_sort(Bucket bucket) {
-  for (u32 root = bucket.size / 2; root-- > 0;) {
-    sink(bucket, bucket.size, root, bucket.keys[root], bucket.items[root]);
-  }
-  for (u32 last = bucket.size - 1; last > 0; --last) {
-    const u32 key = bucket.keys[last];
-    const u32 item = bucket.items[last];
-    put(bucket, last, bucket.keys[0], bucket.items[0]);
-    sink(bucket, last, 0, key, item);
-  }
-}
-
-/// Buckets are meant to be tiny. Heap sort bounds the time when degenerate input fills one.
-enum { largest_insertion_sort = 48 };
-
+/// Buckets are meant to be tiny, and one thread sorts each. The others are listed in `crowded`,
+/// after their number.
 GR_FN void sort_buckets(Work work, GR_GLOBAL const u32* starts, GR_GLOBAL const u32* ties,
-                        GR_GLOBAL u32* sorted_keys, GR_GLOBAL u32* order) {
+                        GR_GLOBAL u32* sorted_keys, GR_GLOBAL u32* order, GR_GLOBAL u32* crowded) {
   GR_FOR_EACH (i, work, work.items) {
-    const u32 start = starts[i];
-    const Bucket bucket = {sorted_keys + start, order + start, ties, starts[i + 1] - start};
-    if (bucket.size <= largest_insertion_sort) {
+    const Bucket bucket = bucket_at(i, starts, ties, sorted_keys, order);
+    if (bucket.size <= largest_uncrowded_bucket) {
       insertion_sort(bucket);
     } else {
-      heap_sort(bucket);
+      crowded[1 + fetch_add(crowded, 1)] = i;
+    }
+  }
+}
+
+/// One stage of a bitonic network: orders each place whose bit `half_block` is clear with the one
+/// that differs in the bits of `partner`. Places past the end count as last, so any size works.
+GR_FN void order_pairs(Work work, Bucket bucket, u32 half_block, u32 partner) {
+  GR_FOR_THREADS (pair, work, 0, bucket.size) {
+    const u32 low = 2 * pair - (pair & (half_block - 1));
+    const u32 high = low ^ partner;
+    if (low >= bucket.size) break;
+    if (high >= bucket.size) continue;
+    const u32 key = bucket.keys[high];
+    const u32 item = bucket.items[high];
+    if (!precedes(bucket, key, item, low)) continue;
+    put(bucket, high, bucket.keys[low], bucket.items[low]);
+    put(bucket, low, key, item);
+  }
+}
+
+/// A whole group sorts each crowded bucket, which bounds the time when degenerate input fills one.
+GR_FN void sort_crowded_buckets(Work work, GR_GLOBAL const u32* starts, GR_GLOBAL const u32* ties,
+                                GR_GLOBAL const u32* crowded, GR_GLOBAL u32* sorted_keys,
+                                GR_GLOBAL u32* order) {
+  for (u32 i = work.group; i < crowded[0]; i += work.groups) {
+    const Bucket bucket = bucket_at(crowded[1 + i], starts, ties, sorted_keys, order);
+    for (u32 run = 1; run < bucket.size; run *= 2) {
+      for (u32 half_block = run; half_block > 0; half_block /= 2) {
+        order_pairs(work, bucket, half_block, half_block == run ? 2 * run - 1 : half_block);
+        GR_BARRIER();
+      }
     }
   }
 }
