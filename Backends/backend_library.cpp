@@ -62,7 +62,7 @@ const BackendLibrary& open_library(const std::string& path) {
 
 std::string find_library(const std::string& file) {
   for (const std::string& folder : search_path()) {
-    std::string path = fmt::format("{}/{}", folder, file);
+    std::string path = folder + (folder.ends_with('/') ? "" : "/") + file;
     if (access(path.c_str(), F_OK) == 0) return path;
   }
   throw Error(ErrorKind::no_device,

@@ -1,4 +1,6 @@
 // The OpenCL backend as Base sees it, and the entry point of its library.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "Backends/OpenCL/memory.hpp"
@@ -14,7 +16,7 @@ class OpenclDevice final : public backend::Device {
  public:
   OpenclDevice(const FoundDevice& device, const Settings& settings, const Logger& log)
       : context_(std::make_shared<Context>(device, log)), loader_(context_, settings) {
-    if (context_->facts().kind != DeviceKind::cpu) mapping_queue_ = context_->make_queue(0);
+    if (context_->facts().kind != DeviceKind::cpu) memory_queue_ = context_->make_queue(0);
   }
 
   [[nodiscard]] backend::DeviceLimits limits() const override {
@@ -23,11 +25,11 @@ class OpenclDevice final : public backend::Device {
     return {facts.max_allocation, facts.max_constant_bytes, std::max(facts.alignment, cache_line)};
   }
   std::unique_ptr<backend::Memory> allocate(std::size_t bytes) override {
-    return std::make_unique<DeviceMemory>(context_, bytes);
+    return std::make_unique<DeviceMemory>(context_, bytes, memory_queue_.get());
   }
   std::unique_ptr<backend::PinnedMemory> allocate_pinned(std::size_t bytes) override {
-    if (!mapping_queue_) return nullptr;
-    return std::make_unique<MappedMemory>(context_, mapping_queue_.get(), bytes);
+    if (!memory_queue_) return nullptr;
+    return std::make_unique<MappedMemory>(context_, memory_queue_.get(), bytes);
   }
   std::unique_ptr<backend::Program> load(const Module& module, ShapeStyle style,
                                          std::span<const u32> group_sizes) override {
@@ -40,7 +42,7 @@ class OpenclDevice final : public backend::Device {
  private:
   SharedContext context_;
   ProgramLoader loader_;
-  Owned<cl_command_queue> mapping_queue_;  ///< Null on a CPU, where pinning gains nothing.
+  Owned<cl_command_queue> memory_queue_;  ///< Null on a CPU, whose memory is the host's.
 };
 
 class OpenclBackend final : public backend::Backend {
@@ -60,7 +62,14 @@ class OpenclBackend final : public backend::Backend {
                                         const Logger& log) override {
     for (const FoundDevice& device : found_) {
       if (device_id(device.facts) != wanted.id) continue;
-      return std::make_unique<OpenclDevice>(device, settings, log);
+      try {
+        return std::make_unique<OpenclDevice>(device, settings, log);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::device) throw;
+        throw Error(ErrorKind::no_device,
+                    fmt::format("cannot open {} (another process may hold it): {}", wanted.name,
+                                error.what()));
+      }
     }
     throw Error(ErrorKind::no_device, "OpenCL has listed no device with the id " + wanted.id);
   }

@@ -10,7 +10,16 @@ namespace {
 
 constexpr std::size_t pinned_alignment = 64;
 
-Owned<cl_mem> allocate_buffer(const Context& context, cl_mem_flags flags, std::size_t bytes) {
+/// A GPU's driver finds the room at the buffer's first use. Without this, a lack of memory would
+/// come from some later command, and look like a broken device.
+void claim(cl_mem buffer, cl_command_queue queue) {
+  static constexpr u64 zero = 0;
+  check(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof zero, &zero, 0, nullptr, nullptr),
+        "clEnqueueWriteBuffer");
+}
+
+Owned<cl_mem> allocate_buffer(const Context& context, cl_mem_flags flags, std::size_t bytes,
+                              cl_command_queue claiming_queue = nullptr) {
   const DeviceFacts& facts = context.facts();
   if (bytes > facts.max_allocation) {
     throw Error(ErrorKind::out_of_memory,
@@ -18,8 +27,10 @@ Owned<cl_mem> allocate_buffer(const Context& context, cl_mem_flags flags, std::s
                             facts.name, facts.max_allocation));
   }
   try {
-    return create(context.log(), "clCreateBuffer", clCreateBuffer, context.handle(), flags, bytes,
-                  nullptr);
+    auto buffer = create(context.log(), "clCreateBuffer", clCreateBuffer, context.handle(), flags,
+                         bytes, nullptr);
+    if (claiming_queue != nullptr) claim(buffer.get(), claiming_queue);
+    return buffer;
   } catch (const Error& error) {
     throw Error(ErrorKind::out_of_memory,
                 fmt::format("cannot allocate {} bytes on {}: {}", bytes, facts.name, error.what()));
@@ -28,8 +39,9 @@ Owned<cl_mem> allocate_buffer(const Context& context, cl_mem_flags flags, std::s
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(SharedContext context, std::size_t bytes)
-    : context_(std::move(context)), handle_(allocate_buffer(*context_, CL_MEM_READ_WRITE, bytes)) {}
+DeviceMemory::DeviceMemory(SharedContext context, std::size_t bytes, cl_command_queue queue)
+    : context_(std::move(context)),
+      handle_(allocate_buffer(*context_, CL_MEM_READ_WRITE, bytes, queue)) {}
 
 DeviceMemory::DeviceMemory(const DeviceMemory& arena, cl_buffer_region region)
     : context_(arena.context_),

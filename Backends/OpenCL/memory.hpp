@@ -7,7 +7,8 @@ namespace gpureco::opencl {
 
 class DeviceMemory final : public backend::Memory {
  public:
-  DeviceMemory(SharedContext context, std::size_t bytes);
+  /// Given a queue that runs no kernels, it makes the driver find the room at once.
+  DeviceMemory(SharedContext context, std::size_t bytes, cl_command_queue queue = nullptr);
   DeviceMemory(const DeviceMemory& arena, cl_buffer_region region);
 
   std::unique_ptr<backend::Memory> part(std::size_t offset, std::size_t bytes) override;

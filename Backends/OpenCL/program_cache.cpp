@@ -1,5 +1,6 @@
 #include "Backends/OpenCL/program_cache.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,13 +26,22 @@ std::string entry_header(std::string_view key, std::string_view binary) {
 }
 
 /// Empty unless it is the user's own file, because the driver will run what it holds.
-std::string read_entry(const std::string& path) {
+std::string read_entry(int descriptor) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {};
   const auto size = static_cast<std::size_t>(status.st_size);
   if (status.st_uid != geteuid() || size > max_entry_bytes) return {};
   std::string content(size, '\0');
-  std::ifstream(path, std::ios::binary).read(content.data(), status.st_size);
+  if (read(descriptor, content.data(), size) != status.st_size) return {};
+  return content;
+}
+
+/// The file is opened once, because another process may rename a new one into its place.
+std::string read_entry(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return {};
+  std::string content = read_entry(descriptor);
+  close(descriptor);
   return content;
 }
 
