@@ -9,9 +9,9 @@
 namespace gpureco::cpu {
 namespace {
 
-std::string instruction_set_for(const Settings& settings) {
+std::vector<std::string> instruction_sets_for(const Settings& settings) {
   const std::string wanted = settings.text(instruction_set);
-  return wanted == "auto" ? supported_instruction_sets().back() : wanted;
+  return wanted == "auto" ? supported_instruction_sets() : std::vector{wanted};
 }
 
 unsigned threads_for(const Settings& settings) {
@@ -23,7 +23,7 @@ class CpuBackend : public backend::Backend {
  public:
   std::vector<DeviceInfo> devices(const Settings& settings, const Logger& /*log*/) override {
     constexpr int bits_in_mebibyte = 20;
-    const std::string instructions = instruction_set_for(settings);
+    const std::string instructions = instruction_sets_for(settings).back();
     DeviceInfo host;
     host.id = "host";
     host.name = processor_name();
@@ -38,7 +38,7 @@ class CpuBackend : public backend::Backend {
 
   std::unique_ptr<backend::Device> open(const DeviceInfo& /*device*/, const Settings& settings,
                                         const Logger& /*log*/) override {
-    return make_device(instruction_set_for(settings), threads_for(settings));
+    return make_device(instruction_sets_for(settings), threads_for(settings));
   }
 };
 

@@ -156,8 +156,8 @@ class InlineQueue : public backend::Queue {
 
 class HostDevice : public backend::Device {
  public:
-  HostDevice(std::string instruction_set_name, unsigned threads)
-      : instruction_set_(std::move(instruction_set_name)), cores_{threads} {}
+  HostDevice(std::vector<std::string> instruction_sets, unsigned threads)
+      : instruction_sets_(std::move(instruction_sets)), cores_{threads} {}
 
   [[nodiscard]] backend::DeviceLimits limits() const override {
     return {physical_memory(), physical_memory(), cache_line, true};
@@ -167,15 +167,17 @@ class HostDevice : public backend::Device {
   }
   std::unique_ptr<backend::Program> load(const Module& module, ShapeStyle style,
                                          std::span<const u32> /*group_sizes*/) override {
-    const std::string_view wanted =
-        style == ShapeStyle::gpu ? std::string_view("scalar") : instruction_set_;
-    const auto code = std::ranges::find(module.cpu, wanted, &detail::CpuCode::instruction_set);
-    if (code != module.cpu.end()) return std::make_unique<NativeProgram>(code->entries);
+    const auto wanted =
+        style == ShapeStyle::gpu ? std::vector<std::string>{"scalar"} : instruction_sets_;
+    for (auto name = wanted.rbegin(); name != wanted.rend(); ++name) {
+      const auto code = std::ranges::find(module.cpu, *name, &detail::CpuCode::instruction_set);
+      if (code != module.cpu.end()) return std::make_unique<NativeProgram>(code->entries);
+    }
     throw Error(
         ErrorKind::build,
         fmt::format("the module {} was built without the instruction set {}; choose another "
                     "with cpu.instruction_set",
-                    module.name, wanted));
+                    module.name, wanted.back()));
   }
   std::unique_ptr<backend::Queue> make_queue(bool /*timed*/) override {
     return std::make_unique<InlineQueue>(cores_);
@@ -183,14 +185,15 @@ class HostDevice : public backend::Device {
   void cancel() noexcept override { cores_.is_cancelled = true; }
 
  private:
-  const std::string instruction_set_;
+  const std::vector<std::string> instruction_sets_;
   Cores cores_;
 };
 
 }  // namespace
 
-std::unique_ptr<backend::Device> make_device(std::string instruction_set_name, unsigned threads) {
-  return std::make_unique<HostDevice>(std::move(instruction_set_name), threads);
+std::unique_ptr<backend::Device> make_device(std::vector<std::string> instruction_sets,
+                                             unsigned threads) {
+  return std::make_unique<HostDevice>(std::move(instruction_sets), threads);
 }
 
 }  // namespace gpureco::cpu

@@ -59,6 +59,10 @@ std::string why_no_gpu(std::span<const DeviceInfo> devices) {
     if (device.kind != DeviceKind::gpu) continue;
     return fmt::format("the GPU {} is unusable: {}", device.name, device.unusable);
   }
+  for (const DeviceInfo& device : devices) {
+    if (!device.id.empty() || device.unusable.empty()) continue;
+    return fmt::format("there is no GPU ({}: {})", device.backend, device.unusable);
+  }
   return "there is no GPU";
 }
 
