@@ -1,0 +1,25 @@
+# Built on request only: cmake --build build --target framework_cost parse_benchmark
+find_package(benchmark QUIET)
+find_package(Boost QUIET)
+if(NOT benchmark_FOUND)
+  message(STATUS "gpureco: without Google Benchmark, the benchmarks are left out")
+  return()
+endif()
+
+if(TARGET gpureco_input)
+  add_executable(parse_benchmark parse_benchmark.cpp)
+  target_link_libraries(parse_benchmark PRIVATE gpureco_input benchmark::benchmark_main)
+endif()
+
+if(Boost_FOUND AND TARGET gpureco_opencl)
+  gpureco_add_kernels(counting_kernels NAMESPACE gpureco::benchmarks::kernels
+    TABLE kernels/counting.def BODIES kernels/counting.h)
+  add_executable(framework_cost first_result.cpp framework_cost.cpp raw_device.cpp)
+  target_link_libraries(framework_cost PRIVATE
+    counting_kernels gpureco_opencl_core gpureco::tpc benchmark::benchmark Boost::headers)
+  target_compile_definitions(framework_cost PRIVATE BOOST_DISABLE_ASSERTS)
+  set_target_properties(framework_cost PROPERTIES UNITY_BUILD ON)
+  if(TARGET gpureco_test_driver)
+    add_dependencies(framework_cost gpureco_test_driver)
+  endif()
+endif()
