@@ -28,9 +28,15 @@ if(GPURECO_BUILD_STANDALONE)
   add_subdirectory(Standalone)
 endif()
 
+include(cmake/install.cmake)
+
 option(GPURECO_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(GPURECO_BUILD_TESTS)
   enable_testing()
   include(cmake/gpureco_add_test.cmake)
   add_subdirectory(test)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 endif()

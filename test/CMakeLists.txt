@@ -4,3 +4,7 @@ gpureco_add_kernels(sample_kernels NAMESPACE gpureco::test::kernels TABLE kernel
 add_subdirectory(Kernels)
 add_subdirectory(Standalone)
 add_subdirectory(fuzz)
+add_subdirectory(package)
+if(TARGET gpureco_opencl)
+  add_subdirectory(Backends/OpenCL)
+endif()

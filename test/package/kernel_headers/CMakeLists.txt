@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(kernel_headers LANGUAGES CXX)
+
+find_package(gpureco REQUIRED)
+gpureco_add_kernels(scaling NAMESPACE scaling TABLE kernels/scale.def BODIES kernels/scale.h)
+add_custom_target(opencl_source DEPENDS "${PROJECT_BINARY_DIR}/scaling/scaling.cl")
