@@ -1,0 +1,67 @@
+
+// One event: its clusters, its tracks, and their helices. Global frame, cm and GeV/c.
+
+const CURVATURE_PER_TESLA = 0.00299792458; // GeV / (T cm)
+
+class Track {
+  /** Its clusters are the scene's points from `begin` up to `end`. */
+  constructor(index, row, begin, end) {
+    const [x, y, z, px, py, pz, charge, sigma, chi2, ndf, clusters] = row;
+    Object.assign(this, { index, begin, end, x, y, z, charge, sigma, chi2, ndf, clusters });
+    this.pt = Math.hypot(px, py);
+    this.phi = Math.atan2(py, px);
+    this.tanDip = pz / this.pt;
+    this.curvature = (-charge * CURVATURE_PER_TESLA * report.bz) / this.pt;
+  }
+
+  /** The point after this arc in the transverse plane, from the innermost cluster. */
+  at(arc) {
+    const halfTurn = (this.curvature * arc) / 2;
+    const chord = halfTurn === 0 ? arc : (arc * Math.sin(halfTurn)) / halfTurn;
+    return [this.x + chord * Math.cos(this.phi + halfTurn),
+            this.y + chord * Math.sin(this.phi + halfTurn), this.z + arc * this.tanDip];
+  }
+
+  /** To the point nearest to the beam line; negative, as that lies behind. */
+  arcToBeam() {
+    const ahead = -this.x * Math.cos(this.phi) - this.y * Math.sin(this.phi);
+    const left = this.x * Math.sin(this.phi) - this.y * Math.cos(this.phi);
+    const k = this.curvature;
+    return k === 0 ? ahead : Math.atan2(k * ahead, 1 - k * left) / k;
+  }
+
+  /** From the beam line to the innermost cluster. */
+  stem() {
+    const pieces = 12;
+    const arc = Math.min(this.arcToBeam(), 0);
+    return (this.stemPoints ??= Array.from({ length: pieces + 1 },
+                                           (_, i) => this.at((arc * i) / pieces)));
+  }
+
+  /** From the beam line until it leaves the detector, without any loss of energy. */
+  helix() {
+    const longestArc = 2000;
+    const { outer, drift_length: driftLength } = report.geometry;
+    const points = [];
+    for (let arc = Math.min(this.arcToBeam(), 0); arc < longestArc; ++arc) {
+      const [x, y, z] = this.at(arc);
+      if (arc > 0 && (Math.hypot(x, y) > outer || Math.abs(z) > driftLength)) break;
+      points.push([x, y, z]);
+    }
+    return points;
+  }
+}
+
+class Scene {
+  constructor({ name, clusters, thinning, step, tracks, track_ends: ends, points }) {
+    Object.assign(this, { name, clusters, thinning, step });
+    const text = atob(points);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; ++i) bytes[i] = text.charCodeAt(i);
+    /** x, y and z in units of `step`: track after track, and then the unused clusters. */
+    this.points = new Int16Array(bytes.buffer);
+    this.size = this.points.length / 3;
+    this.tracks = tracks.map((row, i) => new Track(i, row, ends[i - 1] ?? 0, ends[i]));
+    this.firstUnused = ends.at(-1) ?? 0;
+  }
+}

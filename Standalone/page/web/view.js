@@ -1,0 +1,243 @@
+
+// One projection of a scene on a canvas, which the user zooms, drags and clicks.
+
+const MOST_DRAWN = 100000; // Clusters in one frame.
+const MOST_STEMS = 1200;
+const PICK_DISTANCE = 12; // CSS pixels
+const MAX_ZOOM = 300;
+const GREY = [126, 134, 150];
+const [X, Y, Z] = [0, 1, 2];
+
+/** Canvas paths are far too slow for so many dots, so this blends them into the pixels. */
+function dotPainter({ data, width, height }, radius) {
+  const reach = radius + 0.5;
+  return (x, y, [red, green, blue], opacity) => {
+    const left = Math.max(0, Math.ceil(x - reach)), right = Math.min(width - 1, x + reach);
+    const top = Math.max(0, Math.ceil(y - reach)), bottom = Math.min(height - 1, y + reach);
+    for (let row = top; row <= bottom; ++row) {
+      for (let column = left; column <= right; ++column) {
+        const cover = (reach * reach - (column - x) ** 2 - (row - y) ** 2) / (2 * reach);
+        if (cover <= 0) continue;
+        const alpha = opacity * Math.min(cover, 1), at = 4 * (row * width + column);
+        data[at] += (red - data[at]) * alpha;
+        data[at + 1] += (green - data[at + 1]) * alpha;
+        data[at + 2] += (blue - data[at + 2]) * alpha;
+      }
+    }
+  };
+}
+
+class View {
+  /** `state` is the display's. `across` and `up` are X, Y or Z. */
+  constructor(figure, title, across, up, state, onPick) {
+    Object.assign(this, { across, up, state, onPick });
+    this.canvas = html("canvas", { role: "img", "aria-label": title });
+    this.context = this.canvas.getContext("2d", { alpha: false, willReadFrequently: true });
+    this.thinningText = html("span", { class: "thinning" });
+    const button = (text, label, action) => {
+      const element = html("button", { title: label, "aria-label": label }, text);
+      element.onclick = action;
+      return element;
+    };
+    figure.append(this.canvas, html("figcaption", {}, title), this.thinningText,
+      html("div", { class: "zoom" }, button("+", "Zoom in", () => this.zoomBy(2)),
+           button("−", "Zoom out", () => this.zoomBy(0.5)),
+           button("Fit", "Show the whole detector", () => this.fit())));
+    this.listen();
+    this.fit();
+    new ResizeObserver(() => this.draw()).observe(this.canvas);
+  }
+
+  listen() {
+    const canvas = this.canvas;
+    let drag = null;
+    canvas.onpointerdown = (event) => {
+      drag = { x: event.clientX, y: event.clientY, centre: this.centre, moved: false };
+      canvas.setPointerCapture(event.pointerId);
+    };
+    canvas.onpointermove = (event) => {
+      if (!drag) return;
+      const dx = event.clientX - drag.x, dy = event.clientY - drag.y;
+      if (!(drag.moved ||= Math.hypot(dx, dy) > 3)) return;
+      this.centre = [drag.centre[0] - dx / this.scale(), drag.centre[1] + dy / this.scale()];
+      this.redraw();
+    };
+    canvas.onpointerup = (event) => {
+      if (drag && !drag.moved) this.onPick(this.trackNear(event.offsetX, event.offsetY));
+      drag = null;
+    };
+    canvas.onpointercancel = () => (drag = null);
+    canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+      this.zoomBy(Math.exp(-pixels / 400), event.offsetX - canvas.clientWidth / 2,
+                  event.offsetY - canvas.clientHeight / 2);
+    }, { passive: false });
+  }
+
+  fit() {
+    this.centre = [0, 0];
+    this.zoom = 1;
+    this.redraw();
+  }
+
+  /** Keeps the place that is so many pixels right of the centre and below it. */
+  zoomBy(factor, right = 0, below = 0) {
+    const before = this.scale();
+    this.zoom = clamp(this.zoom * factor, 0.5, MAX_ZOOM);
+    const shift = 1 / before - 1 / this.scale();
+    this.centre = [this.centre[0] + right * shift, this.centre[1] - below * shift];
+    this.redraw();
+  }
+
+  /** CSS pixels per cm. */
+  scale() {
+    const { outer, drift_length: driftLength } = report.geometry;
+    const halfWidth = this.across === Z ? driftLength : outer;
+    const margin = 1.13;
+    return (this.zoom / (2 * margin)) *
+      Math.min(this.canvas.clientWidth / halfWidth, this.canvas.clientHeight / outer);
+  }
+
+  /** Calls `visit(x, y)`, in CSS pixels, for each `stride`th of these points that is in view. */
+  visitor() {
+    const { points, step } = this.state.scene, { across, up } = this;
+    const scale = this.scale(), width = this.canvas.clientWidth, height = this.canvas.clientHeight;
+    const left = width / 2 - this.centre[0] * scale, top = height / 2 + this.centre[1] * scale;
+    return (begin, end, stride, visit) => {
+      for (let i = begin; i < end; i += stride) {
+        const x = left + points[3 * i + across] * step * scale;
+        const y = top - points[3 * i + up] * step * scale;
+        if (x >= 0 && x <= width && y >= 0 && y <= height) visit(x, y);
+      }
+    };
+  }
+
+  /** Keeps one in `thinning` of the unused clusters and of the tracks, which so stay whole. */
+  thin() {
+    const { scene, minPt, showsUnused } = this.state;
+    const passing = scene.tracks.filter((track) => track.pt >= minPt);
+    const forEachInView = this.visitor(), sampling = 16;
+    let inView = 0;
+    const count = () => (inView += sampling);
+    for (const track of passing) {
+      forEachInView(track.begin + (track.index % sampling), track.end, sampling, count);
+    }
+    if (showsUnused) forEachInView(scene.firstUnused, scene.size, sampling, count);
+    // With powers of two, zooming in only ever adds to the picture.
+    this.thinning = 2 ** Math.max(0, Math.ceil(Math.log2(inView / MOST_DRAWN)));
+    this.tracks = passing.filter((track) => track.index % this.thinning === 0);
+    this.thinningText.textContent = this.thinning === 1 ? "" :
+      `1 in ${this.thinning} tracks and unused clusters; zoom in for more`;
+    return inView / this.thinning;
+  }
+
+  trackNear(x, y) {
+    const forEachInView = this.visitor();
+    let nearest = null, distance = PICK_DISTANCE ** 2;
+    for (const track of this.tracks) {
+      forEachInView(track.begin, track.end, 1, (atX, atY) => {
+        const squared = (atX - x) ** 2 + (atY - y) ** 2;
+        if (squared < distance) [nearest, distance] = [track, squared];
+      });
+    }
+    return nearest;
+  }
+
+  redraw() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      this.draw();
+    });
+  }
+
+  draw() {
+    const { canvas, context } = this;
+    if (canvas.clientWidth === 0 || canvas.clientHeight === 0) return;
+    canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+    canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.fillStyle = "#090d18";
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    const drawn = this.thin();
+    this.drawDetector();
+    this.drawHelices();
+    this.drawClusters(drawn);
+    this.drawRuler();
+  }
+
+  /** Starts a path through these points of the global frame. */
+  trace(points) {
+    const scale = this.scale(), [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight];
+    this.context.beginPath();
+    for (const point of points) {
+      this.context.lineTo(width / 2 + (point[this.across] - this.centre[0]) * scale,
+                          height / 2 - (point[this.up] - this.centre[1]) * scale);
+    }
+  }
+
+  drawDetector() {
+    const { sectors, first_sector_angle: firstAngle, drift_length: length, inner, outer } =
+      report.geometry;
+    const half = Math.PI / sectors;
+    const corner = (x, azimuth) => [Math.cos(azimuth), Math.sin(azimuth)].map(
+      (component) => (x * component) / Math.cos(half));
+    const sector = (_, index) => {
+      const axis = (firstAngle * Math.PI) / 180 + 2 * half * index;
+      return [corner(inner, axis - half), corner(outer, axis - half),
+              corner(outer, axis + half), corner(inner, axis + half)];
+    };
+    const box = ([low, high], z) => [[0, low, 0], [0, low, z], [0, high, z], [0, high, 0]];
+    const outlines = this.across === X ? Array.from({ length: sectors }, sector) :
+      [[-outer, -inner], [-inner, inner], [inner, outer]].flatMap(
+        (ys) => [box(ys, -length), box(ys, length)]);
+    Object.assign(this.context, { fillStyle: "#0f1628", strokeStyle: "#26324f" });
+    for (const outline of outlines) {
+      this.trace(outline);
+      this.context.closePath();
+      this.context.fill();
+      this.context.stroke();
+    }
+  }
+
+  drawHelices() {
+    const { selected, showsStems, colourOf } = this.state;
+    if (showsStems) {
+      const stride = Math.ceil(this.tracks.length / MOST_STEMS);
+      const opacity = clamp(6 / Math.sqrt(this.tracks.length), 0.15, 0.6) * (selected ? 0.4 : 1);
+      for (let i = 0; i < this.tracks.length; i += stride) {
+        this.context.strokeStyle = css(colourOf(this.tracks[i]), opacity);
+        this.trace(this.tracks[i].stem());
+        this.context.stroke();
+      }
+    }
+    if (!selected) return;
+    this.context.strokeStyle = "#fff";
+    this.trace(selected.helix());
+    this.context.stroke();
+  }
+
+  drawClusters(drawn) {
+    const { scene, selected, showsUnused, colourOf } = this.state;
+    const image = this.context.getImageData(0, 0, this.canvas.width, this.canvas.height);
+    const forEachInView = this.visitor(), ratio = devicePixelRatio;
+    const paint = (radius, colour, opacity, ...range) => {
+      const dot = dotPainter(image, radius * ratio);
+      forEachInView(...range, (x, y) => dot(x * ratio - 0.5, y * ratio - 0.5, colour, opacity));
+    };
+    const radius = clamp(Math.min(0.8 * Math.sqrt(this.scale()), 170 / Math.sqrt(drawn)), 0.55, 3);
+    const opacity = selected ? 0.3 : 0.9;
+    if (showsUnused) paint(radius, GREY, 0.7 * opacity, scene.firstUnused, scene.size, this.thinning);
+    for (const track of this.tracks) paint(radius, colourOf(track), opacity, track.begin, track.end, 1);
+    if (selected) paint(radius + 1.2, colourOf(selected), 1, selected.begin, selected.end, 1);
+    this.context.putImageData(image, 0, 0);
+  }
+
+  drawRuler() {
+    const length = roundStep(100 / this.scale()), context = this.context;
+    const pixels = length * this.scale(), y = this.canvas.clientHeight - 14;
+    Object.assign(context, { fillStyle: "#aab4ca", font: "11px system-ui, sans-serif" });
+    context.fillRect(14, y, pixels, 2);
+    context.fillText(`${Number(length.toPrecision(1))} cm`, 22 + pixels, y + 5);
+  }
+}
