@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "Backends/driver_environment.hpp"
 #include "Base/base_settings.hpp"
 #include "Standalone/cli/command.hpp"
 #include "Standalone/cli/help.hpp"
@@ -77,6 +78,7 @@ ExitCode dispatch_and_report(const std::vector<std::string>& arguments, Console&
 
 int main(int argc, char** argv) {
   namespace app = gpureco::standalone;
+  gpureco::detail::give_drivers_a_writable_cache();
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   app::Console console;
   app::Supervisor supervisor(console);

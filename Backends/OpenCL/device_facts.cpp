@@ -68,6 +68,7 @@ std::string why_unusable(const DeviceFacts& facts, const DeviceFilter& filter) {
   }
   if (!facts.little_endian) return "it is big-endian";
   if (!facts.has_compiler) return "it has no compiler";
+  if (facts.lacks_linker) return "PoCL links kernels with ld, which is not on PATH";
   if (filter.needs_spirv && facts.il_versions.find("SPIR-V") == std::string::npos) {
     return "it takes no SPIR-V, which opencl.program asks for; use auto or source";
   }

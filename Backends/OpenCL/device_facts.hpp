@@ -29,6 +29,7 @@ struct DeviceFacts {
   bool available = true;
   bool little_endian = true;
   bool has_compiler = true;
+  bool lacks_linker = false;  ///< Of PoCL on a CPU, which runs the system's `ld`.
   bool divides_exactly = true;
   bool keeps_denormals = true;
   std::string failure;  ///< Of a query. The facts that come after it are not known.

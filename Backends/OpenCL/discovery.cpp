@@ -2,8 +2,11 @@
 
 #include <CL/cl_ext.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <climits>
+#include <cstdlib>
+#include <sstream>
 
 #include "Backends/OpenCL/host_guard.hpp"
 
@@ -73,6 +76,21 @@ void read_il_versions(cl_device_id device, DeviceFacts& facts, const Logger& log
 #undef GR_VALUE_OF
 #undef GR_TEXT_OF
 
+bool is_on_path(std::string_view program) {
+  const char* const path = std::getenv("PATH");
+  std::istringstream folders(path == nullptr ? "" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access(fmt::format("{}/{}", folder, program).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+/// PoCL 3.1 would abort the process at its first launch.
+bool lacks_linker(const DeviceFacts& facts) {
+  return facts.platform == "Portable Computing Language" && facts.kind == DeviceKind::cpu &&
+         !is_on_path("ld");
+}
+
 void read_facts(FoundDevice& device, const Logger& log) {
   try {
     device.facts.platform = query_text("clGetPlatformInfo(CL_PLATFORM_NAME)", clGetPlatformInfo,
@@ -81,6 +99,7 @@ void read_facts(FoundDevice& device, const Logger& log) {
     read_abilities(device.handle, device.facts);
     read_sizes(device.handle, device.facts);
     read_il_versions(device.handle, device.facts, log);
+    device.facts.lacks_linker = lacks_linker(device.facts);
   } catch (const Error& error) {
     device.facts.failure = error.what();
   }
@@ -130,8 +149,10 @@ std::vector<FoundDevice> discover_devices(const Logger& log) {
     }
   }
   if (!found.empty()) return found;
-  throw Error(ErrorKind::no_device, fmt::format("no OpenCL platform has a device ({} asked){}",
-                                                platforms.size(), failures));
+  throw Error(ErrorKind::no_device,
+              fmt::format("no OpenCL platform has a device ({} asked){}. PoCL has none if it "
+                          "cannot write its cache; POCL_CACHE_DIR moves that",
+                          platforms.size(), failures));
 }
 
 }  // namespace gpureco::opencl

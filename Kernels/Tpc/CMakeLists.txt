@@ -16,7 +16,7 @@ gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
   BODIES kernels/following.h kernels/selection.h kernels/matching.h kernels/assembly.h
          kernels/output.h)
 
-add_library(gpureco_tpc
+add_library(gpureco_tpc STATIC
   tracking.cpp
   detail/geometry.cpp
   detail/steps.cpp

@@ -5,15 +5,18 @@ endif()
 
 set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
                 "WITH_OPENCL=$<$<TARGET_EXISTS:gpureco_opencl>:1>")
-foreach(case IN ITEMS installs runs_without_the_opencl_loader vertex_finder minimal flow_graph
-                      pkg_config_and_host_state manual_snippets kernel_headers deb fetch_content)
-  add_test(NAME Package.${case}
-    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" "${PROJECT_BINARY_DIR}" ${case})
+set(script "${CMAKE_CURRENT_SOURCE_DIR}/check")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
+file(STRINGS "${script}" definitions REGEX "^case_[a-z_]+\\(")
+string(REGEX MATCHALL "case_[a-z_]+" cases "${definitions}")
+list(TRANSFORM cases REPLACE "^case_" "")
+
+foreach(case IN LISTS cases)
+  add_test(NAME Package.${case} COMMAND "${script}" "${PROJECT_BINARY_DIR}" ${case})
   set_tests_properties(Package.${case} PROPERTIES
     LABELS package ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
-  if(case STREQUAL "installs")
-    set_tests_properties(Package.${case} PROPERTIES FIXTURES_SETUP prefix)
-  else()
+  if(NOT case STREQUAL "installs")
     set_tests_properties(Package.${case} PROPERTIES FIXTURES_REQUIRED prefix)
   endif()
 endforeach()
+set_tests_properties(Package.installs PROPERTIES FIXTURES_SETUP prefix RESOURCE_LOCK opencl_program)

@@ -13,6 +13,7 @@ set_target_properties(foreign_backend PROPERTIES OUTPUT_NAME gpureco_foreign
 gpureco_add_test(opencl_test
   SOURCES build_test.cpp decisions_test.cpp devices_test.cpp faults_test.cpp library_test.cpp
           pocl_test.cpp program_cache_test.cpp
-  LIBRARIES gpureco_opencl_core gpureco::base gpureco_test_driver sample_kernels)
+  LIBRARIES gpureco_opencl_core gpureco::base gpureco_test_driver sample_kernels
+  PROPERTIES ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test/cache")
 target_compile_definitions(opencl_test PRIVATE FOREIGN_BACKEND_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(opencl_test foreign_backend)

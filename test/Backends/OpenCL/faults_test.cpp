@@ -129,6 +129,19 @@ TEST_F(OpenclFaults, ANegativeStatusFailsTheEventThoughTheLastReadSucceeds) {
   EXPECT_EQ(driver::live_handles(), handles_before);
 }
 
+TEST_F(OpenclFaults, ADeviceThatIsLostDuringAKernelFallsBack) {
+  script.kernels = driver::Kernels::never_finish;
+  settings.set("timeout_ms", "0").set("on_failure", "fallback");
+  start();
+  const std::jthread accident([] {
+    while (driver::calls_of("clEnqueueNDRangeKernel") == 0) std::this_thread::sleep_for(1ms);
+    driver::lose_device();
+  });
+  EXPECT_EQ(run_event(*rec), right_result());
+  EXPECT_THAT(rec->failure().value().what(), HasSubstr("CL_OUT_OF_RESOURCES"));
+  rec.reset();
+}
+
 TEST_F(OpenclFaults, AFailedCommandAlsoReportsTheKernelsOwnError) {
   script.kernels = driver::Kernels::fail_after_running;
   const auto table = start().permanent<u32>("table", std::vector<u32>{1, 2});

@@ -40,6 +40,7 @@ struct State {
   std::condition_variable never;
   Script script;
   Record record;
+  bool is_lost = false;
   std::map<std::string_view, long> calls;
   std::array<Object, platform_count> platforms;
   std::vector<DeviceObject*> devices;

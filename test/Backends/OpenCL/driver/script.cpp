@@ -28,6 +28,7 @@ cl_platform_id pocl_platform() {
 void begin(State& shared, const Script& script) {
   shared.script = script;
   shared.record = {};
+  shared.is_lost = false;
   shared.calls.clear();
   for (const DeviceObject* device : shared.devices) delete device;
   shared.devices.clear();
@@ -85,7 +86,7 @@ bool fails(std::string_view function) {
   std::unique_lock lock(shared.mutex);
   ++shared.calls[function];
   while (function == shared.script.blocking_call) shared.never.wait(lock);
-  if (++shared.record.calls != shared.script.failing_call) return false;
+  if (++shared.record.calls != shared.script.failing_call) return shared.is_lost;
   shared.record.failed_call = function;
   return true;
 }
@@ -108,6 +109,11 @@ void set_kernels(Kernels kernels) {
     state().script.kernels = kernels;
   }
   if (kernels != Kernels::never_finish) finish_held_kernels();
+}
+
+void lose_device() {
+  const std::scoped_lock lock(state().mutex);
+  state().is_lost = true;
 }
 
 Record record() {

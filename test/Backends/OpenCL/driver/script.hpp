@@ -82,6 +82,9 @@ void play(const Script& script);
 /// Changes how kernels end from now on. Leaving `never_finish` also lets the held ones finish.
 void set_kernels(Kernels kernels);
 
+/// From now until the next script, every call fails, as when a card drops off the bus.
+void lose_device();
+
 Record record();
 long calls_of(std::string_view function);
 long live_handles();
