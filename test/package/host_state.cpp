@@ -62,13 +62,15 @@ gpureco::BackendRegistry backends() {
   return registry;
 }
 
-void reconstruct(const std::string& backend) {
+/// Returns the habits while the Reconstruction still lives.
+std::string reconstruct(const std::string& backend) {
   namespace tpc = gpureco::tpc;
   gpureco::Reconstruction rec(gpureco::Settings().set("backend", backend), {}, backends());
   auto& tracking = rec.add_chain<tpc::Tracking>(tpc::detector("alice-run3"));
   tracking.submit(std::vector<tpc::Cluster>{{84, 15, 1, 0, 0}}).get();
   std::printf("%s, OpenCL %s\n", rec.device().backend.c_str(),
               has_loaded_opencl() ? "loaded" : "not loaded");
+  return habits();
 }
 
 }  // namespace
@@ -76,8 +78,9 @@ void reconstruct(const std::string& backend) {
 int main(int argc, char** argv) {
   take_up_habits();
   const std::string before = habits();
-  reconstruct(argc > 1 ? argv[1] : "auto");
-  if (habits() == before) return 0;
-  std::printf("before: %s\nafter:  %s\n", before.c_str(), habits().c_str());
+  const std::string during = reconstruct(argc > 1 ? argv[1] : "auto");
+  if (during == before && habits() == before) return 0;
+  std::printf("before: %s\nduring: %s\nafter:  %s\n", before.c_str(), during.c_str(),
+              habits().c_str());
   return 1;
 }
