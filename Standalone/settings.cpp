@@ -114,7 +114,8 @@ SimulationOptions simulation_options(const Settings& settings) {
       .noise = settings.real(option::noise),
       .lost = settings.real(option::lost),
       .material = settings.flag(option::material),
-      .curlers = settings.flag(option::curlers)};
+      .curlers = settings.flag(option::curlers),
+      .max_clusters = static_cast<std::size_t>(settings.integer(option::max_clusters))};
 }
 
 std::vector<std::string> split_list(std::string_view list) {

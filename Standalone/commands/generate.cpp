@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <filesystem>
 
 #include "Standalone/cli/command.hpp"
@@ -43,6 +45,18 @@ std::string folder_of(const Invocation& invocation) {
   throw Error(ErrorKind::usage, "give one folder for the events, as in: gpureco generate events/");
 }
 
+/// As a shell gives it back, and so that it is taken for no option.
+std::string as_argument(const std::string& path) {
+  std::string text = path.starts_with('-') ? "./" : "";
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+./").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(path, is_plain)) return text + path;
+  for (const char c : path) text += c == '\'' ? R"('\'')" : std::string(1, c);
+  return "'" + text + "'";
+}
+
 }  // namespace
 
 ExitCode generate_command(const Invocation& invocation) {
@@ -58,8 +72,9 @@ ExitCode generate_command(const Invocation& invocation) {
     const std::string name = fmt::format("event{}", seed);
     progress.advance(name, generate_event(invocation, detector, folder, name, seed));
   }
-  invocation.log.info(fmt::format("To reconstruct them: gpureco run {} --detector {} --bz={}",
-                                  folder, settings.text(option::detector), field_of(settings)));
+  invocation.log.info(fmt::format("To reconstruct them: gpureco run {} --detector {} --bz={} --qa",
+                                  as_argument(folder), as_argument(settings.text(option::detector)),
+                                  field_of(settings)));
   return ExitCode::done;
 }
 

@@ -93,14 +93,17 @@ Observers make_observers(const Invocation& invocation) {
   if (const std::string path = path_for(settings, option::report); !path.empty()) {
     observers.push_back(page::make_observer(path, settings));
   }
-  const bool output_is_taken =
-      std::ranges::any_of(std::array{option::json, option::trace, option::report},
-                          [&](const Setting& file) { return settings.text(file) == "-"; });
-  if (!settings.flag(option::quiet) && !output_is_taken) {
+  const auto on_standard_output =
+      std::ranges::count_if(std::array{option::json, option::trace, option::report},
+                            [&](const Setting& file) { return settings.text(file) == "-"; });
+  if (on_standard_output > 1) {
+    throw Error(ErrorKind::usage, "only one of --json, --report and --trace can be -");
+  }
+  if (!settings.flag(option::quiet) && on_standard_output == 0) {
     observers.push_back(std::make_unique<PrintedSummary>(invocation.console));
   }
   if (settings.flag(option::qa) || !settings.text(option::report).empty()) {
-    observers.push_back(qa::make_observer(invocation.log, settings.flag(option::qa)));
+    observers.push_back(qa::make_observer(invocation.log, settings));
   }
   return observers;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "Standalone/qa/figures.hpp"
+#include "Standalone/run/progress.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
@@ -75,8 +76,8 @@ std::string speed_lines(const RunReport& report, const RunTotals& totals) {
                                    output.empty() ? "--output FOLDER writes them"
                                                   : "written to " + output)) +
          line("Throughput",
-              fmt::format("{:.1f} events/s, {:.2f} million clusters/s", totals.events_per_second,
-                          totals.clusters_per_second / 1e6)) +
+              fmt::format("{} events/s, {:.2f} million clusters/s",
+                          rate_text(totals.events_per_second), totals.clusters_per_second / 1e6)) +
          line("Latency", fmt::format("p50 {:.2f} ms, p90 {:.2f} ms, p99 {:.2f} ms, max {:.2f} ms",
                                      totals.latency.median, totals.latency.p90, totals.latency.p99,
                                      totals.latency.max));

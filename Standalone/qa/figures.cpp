@@ -108,7 +108,8 @@ Json histogram_json(const Errors& errors, double reach) {
 
 std::string to_text(const Tally& tally, std::size_t events_done) {
   if (tally.events == 0)
-    return fmt::format("{:12}none: no event has truth that can be read\n", "QA");
+    return fmt::format("{:12}none: no event that was reconstructed in this run has usable truth\n",
+                       "QA");
   std::string text = binned_table("pT, GeV/c", pt_edges, tally.by_pt) +
                      binned_table("eta", eta_edges, tally.by_eta) +
                      table_line("Overall", std::to_string(tally.all.primaries), tally.all, false);

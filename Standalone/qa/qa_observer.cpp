@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <mutex>
 #include <utility>
 
 #include "Standalone/qa/matching.hpp"
 #include "Standalone/qa/truth_files.hpp"
 #include "Standalone/run/archive.hpp"
+#include "Standalone/settings.hpp"
 
 namespace gpureco::standalone::qa {
 namespace {
@@ -23,9 +25,17 @@ Tally tally_of(const InputEvent& input, const tpc::Tracks& tracks, const Truth& 
   return tally_event(listed, ids, truth);
 }
 
+/// Null if it has none.
+std::shared_ptr<const Truth> truth_of(const EventEntry& entry, const InputEvent& input) {
+  if (input.truth) return input.truth;
+  const std::optional<TruthFiles> files = find_truth(entry);
+  return files ? std::make_shared<const Truth>(read_truth(*files, input.rows())) : nullptr;
+}
+
 class Observer : public RunObserver {
  public:
-  Observer(Logger log, bool needs_truth) : log_(std::move(log)), needs_truth_(needs_truth) {}
+  Observer(Logger log, const Settings& settings)
+      : log_(std::move(log)), needs_truth_(settings.flag(option::qa)), bz_(field_of(settings)) {}
 
   [[nodiscard]] std::vector<std::string> inputs(
       std::span<const EventEntry> entries) const override {
@@ -42,12 +52,6 @@ class Observer : public RunObserver {
                   const tpc::Tracks& tracks) override {
     const Tally tally = examine(entry, input, tracks);
     const std::scoped_lock lock(mutex_);
-    if (needs_truth_ && tally.events_without_truth > 0 && !std::exchange(has_warned_, true)) {
-      log_.warning(fmt::format(
-          "{0} has no truth, so QA leaves it out, and any others like it. It looks for "
-          "truth/{0}.labels.csv and truth/{0}.particles.csv, as gpureco generate writes them",
-          entry.name));
-    }
     sum_ += tally;
   }
 
@@ -73,13 +77,14 @@ class Observer : public RunObserver {
   }
 
  private:
-  [[nodiscard]] Tally examine(const EventEntry& entry, const InputEvent& input,
-                              const tpc::Tracks& tracks) const {
-    if (input.truth) return tally_of(input, tracks, *input.truth);
+  Tally examine(const EventEntry& entry, const InputEvent& input, const tpc::Tracks& tracks) {
     Tally left_out;
     try {
-      const std::optional<TruthFiles> files = find_truth(entry);
-      if (files) return tally_of(input, tracks, read_truth(*files, input.rows()));
+      if (const std::shared_ptr<const Truth> truth = truth_of(entry, input)) {
+        check_field(entry, *truth);
+        return tally_of(input, tracks, *truth);
+      }
+      note_missing_truth(entry);
       left_out.events_without_truth = 1;
     } catch (const Error& error) {
       log_.error(error.what());
@@ -88,17 +93,36 @@ class Observer : public RunObserver {
     return left_out;
   }
 
+  void check_field(const EventEntry& entry, const Truth& truth) {
+    constexpr double tolerance = 1e-5;  // tesla; a file may have few digits.
+    if (truth.particles.empty() || std::abs(truth.bz - bz_) < tolerance) return;
+    if (warned_of_field_.test_and_set()) return;
+    log_.warning(
+        fmt::format("{0} was simulated at {1} T but is reconstructed at {2} T; give --bz={1}",
+                    entry.name, truth.bz, bz_));
+  }
+
+  void note_missing_truth(const EventEntry& entry) {
+    if (!needs_truth_ || warned_of_truth_.test_and_set()) return;
+    log_.warning(fmt::format(
+        "{0} has no truth, so QA leaves it out, and any others like it. It looks for "
+        "truth/{0}.labels.csv and truth/{0}.particles.csv, as gpureco generate writes them",
+        entry.name));
+  }
+
   const Logger log_;
   const bool needs_truth_;
+  const double bz_;
+  std::atomic_flag warned_of_field_;
+  std::atomic_flag warned_of_truth_;
   std::mutex mutex_;
   Tally sum_;
-  bool has_warned_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<RunObserver> make_observer(Logger log, bool needs_truth) {
-  return std::make_unique<Observer>(std::move(log), needs_truth);
+std::unique_ptr<RunObserver> make_observer(Logger log, const Settings& settings) {
+  return std::make_unique<Observer>(std::move(log), settings);
 }
 
 }  // namespace gpureco::standalone::qa

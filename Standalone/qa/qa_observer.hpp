@@ -9,7 +9,7 @@
 namespace gpureco::standalone::qa {
 
 /// Fills `RunReport::qa`. Truth that cannot be read is an error that leaves the event its tracks.
-/// With `needs_truth`, events that have none get a warning.
-std::unique_ptr<RunObserver> make_observer(Logger log, bool needs_truth);
+/// With --qa, events that have none get a warning.
+std::unique_ptr<RunObserver> make_observer(Logger log, const Settings& settings);
 
 }  // namespace gpureco::standalone::qa

@@ -21,8 +21,12 @@ std::string clock_text(double seconds) {
 
 }  // namespace
 
+std::string rate_text(double per_second) {
+  return per_second < 1 ? fmt::format("{:.2g}", per_second) : fmt::format("{:.1f}", per_second);
+}
+
 std::string progress_line(const ProgressState& state, std::size_t bar_columns) {
-  const auto done = static_cast<double>(state.done);
+  const auto done = static_cast<double>(state.done) + state.under_way;
   const bool is_timed = state.duration > 0;
   const double share =
       std::min(1.0, is_timed ? state.elapsed / state.duration
@@ -33,7 +37,7 @@ std::string progress_line(const ProgressState& state, std::size_t bar_columns) {
   line += is_timed ? fmt::format("{} events", state.done)
                    : fmt::format("{}/{} events", state.done, state.total);
   if (share <= 0 || state.elapsed <= 0) return line;
-  return line + fmt::format(", {:.1f} events/s, {} left", done / state.elapsed,
+  return line + fmt::format(", {} events/s, {} left", rate_text(done / state.elapsed),
                             clock_text(state.elapsed / share - state.elapsed));
 }
 
@@ -52,10 +56,23 @@ Progress::~Progress() {
 void Progress::advance(const std::string& name, const std::string& outcome) {
   const std::scoped_lock lock(mutex_);
   ++state_.done;
+  state_.under_way = std::max(state_.under_way - 1, 0.0);
   state_.elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
   if (!has_bar_ && state_.total <= most_listed_events && state_.duration == 0) {
+    shown_at_ = state_.elapsed;
     return log_.info(fmt::format("{}/{} {}: {}", state_.done, state_.total, name, outcome));
   }
+  show_if_due();
+}
+
+void Progress::note_run(double share) {
+  const std::scoped_lock lock(mutex_);
+  state_.under_way += share;
+  state_.elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
+  show_if_due();
+}
+
+void Progress::show_if_due() {
   if (state_.elapsed - shown_at_ < (has_bar_ ? bar_period : line_period)) return;
   shown_at_ = state_.elapsed;
   if (has_bar_) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 
+#include "Base/error.hpp"
 #include "Standalone/sector_frames.hpp"
 #include "Standalone/simulation/flight.hpp"
 #include "Standalone/simulation/random.hpp"
@@ -37,8 +38,10 @@ class Simulator {
     for (u32 i = 0; i < options_.particles; ++i) {
       const double vertex_z = event_.collision_z[i % event_.collision_z.size()];
       fly(event_.truth.particles.emplace_back(make_particle(vertex_z)));
+      check_room(0);
     }
     const long noise = std::lround(options_.noise * static_cast<double>(clusters_.size()));
+    check_room(static_cast<std::size_t>(noise));
     for (long i = 0; i < noise; ++i) add_noise_cluster();
     read_out();
     event_.truth.bz = options_.bz;
@@ -46,6 +49,14 @@ class Simulator {
   }
 
  private:
+  void check_room(std::size_t more_clusters) const {
+    if (clusters_.size() + more_clusters <= options_.max_clusters) return;
+    throw Error(ErrorKind::settings,
+                "the simulated event has more clusters than the limit of " +
+                    std::to_string(options_.max_clusters) +
+                    "; lower --particles or --noise, or use --set input.max_clusters=N");
+  }
+
   double draw_pt() {
     constexpr int max_draws = 1000;  // The cuts may leave next to nothing of a thermal spectrum.
     for (int i = 0; options_.spectrum == Spectrum::thermal && i < max_draws; ++i) {

@@ -32,6 +32,7 @@ struct SimulationOptions {
   double lost = 0.03;                           ///< Of the clusters.
   bool material = true;                         ///< Multiple scattering and ionisation loss.
   bool curlers = false;                         ///< Follow particles after they turn inward.
+  std::size_t max_clusters = std::size_t{1} << 26;  ///< More are an error of the kind `settings`.
 };
 
 /// Global frame, cm and GeV/c.

@@ -119,6 +119,8 @@ TEST(Schedule, ATimedRunGoesRoundItsEvents) {
 TEST(Progress, ShowsTheRateAndTheTimeLeft) {
   EXPECT_EQ(progress_line({.done = 25, .total = 100, .elapsed = 50}, 8),
             "[##      ] 25/100 events, 0.5 events/s, 2:30 left");
+  EXPECT_EQ(progress_line({.total = 1, .elapsed = 10, .under_way = 0.25}, 4),
+            "[#   ] 0/1 events, 0.025 events/s, 0:30 left");
   EXPECT_EQ(progress_line({.done = 30, .total = 2, .elapsed = 3, .duration = 3604}, 0),
             "30 events, 10.0 events/s, 1:00:01 left");
 }

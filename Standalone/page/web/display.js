@@ -46,11 +46,11 @@ function trackDetails(track, colour) {
       ["Charge", track.charge > 0 ? "+1" : "−1"],
       ["η", fixed(Math.asinh(track.tanDip), 3)],
       ["φ", fixed(track.phi, 3, " rad")],
-      ["x, y, z", `${[track.x, track.y, track.z].map((at) => fixed(at, 1)).join(", ")} cm`],
+      ...["x", "y", "z"].map((axis) => [axis, fixed(track[axis], 2, " cm")]),
       ["Clusters", whole(track.clusters)],
       ["χ² / ndf", `${fixed(track.chi2, 1)} / ${track.ndf}`],
-      ["From the beam", fixed(Math.hypot(x, y), 2, " cm")],
-      ["z there", fixed(z, 2, " cm")],
+      ["Misses the beam by", fixed(Math.hypot(x, y), 2, " cm")],
+      ["at z", fixed(z, 2, " cm")],
     ]),
     note("At its innermost cluster. The white line is that state's helix, without energy loss."),
   ];
@@ -58,7 +58,7 @@ function trackDetails(track, colour) {
 
 function showDisplay() {
   if (report.scenes.length === 0) {
-    byId("display").replaceWith(notice("No event was reconstructed, so there is none to display."));
+    byId("display").replaceWith(notice("No event was reconstructed in this run, so there is none to display."));
     return;
   }
   const state = {};

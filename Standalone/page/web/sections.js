@@ -31,7 +31,7 @@ const DEFINITIONS = [
 function qaSection() {
   const { qa } = report;
   if (!qa?.events) {
-    return [notice("No event has truth that can be read, so there are no figures of quality. " +
+    return [notice("No event that was reconstructed in this run has usable truth. " +
                    "gpureco generate writes events with truth.")];
   }
   const definitions = card("Definitions", pairs(DEFINITIONS),
@@ -79,7 +79,13 @@ function memoryMap(lanes, bytes) {
 }
 
 function slotMap({ bytes, buffers }) {
-  const lanes = new Map(buffers.map(({ lifetime }) => [lifetime, []]));
+  const steps = report.timers.filter(({ kind }) => kind === "step").map(({ name }) => name);
+  const order = (lifetime) => {
+    const [first, last = first] = lifetime.split(" to ").map((step) => steps.indexOf(step));
+    return first * steps.length + last;
+  };
+  const lifetimes = buffers.map(({ lifetime }) => lifetime).sort((a, b) => order(a) - order(b));
+  const lanes = new Map(lifetimes.map((lifetime) => [lifetime, []]));
   for (const buffer of buffers) lanes.get(buffer.lifetime).push(buffer);
   return html("div", {}, memoryMap(lanes, bytes), folded(`List of ${counted(buffers.length, "buffer")}`,
     table(["Buffer", "Lifetime", ">Offset", ">Size"], buffers.map((buffer) =>
