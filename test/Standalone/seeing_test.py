@@ -191,7 +191,9 @@ class Test(BinaryTest):
         for view, across in (("transverse", "x"), ("side", "z")):
             coloured, grey = self.pixels(view)
             self.assertGreater(min(coloured, grey), 300)
-            browser.click(*self.place(view, last[across], last["y"]))
+            place = self.place(view, last[across], last["y"])
+            browser.click(*place)
+            self.assertEqual(self.place(view, last[across], last["y"]), place)
             self.assertRegex(browser.text("#details"), rf"Track 2\s+pT\s+{pt:.3f} ")
             browser.click(*self.place(view, -275, 0))
             self.assertNotIn("Track 2", browser.text("#details"))

@@ -49,8 +49,8 @@ function trackDetails(track, colour) {
       ...["x", "y", "z"].map((axis) => [axis, fixed(track[axis], 2, " cm")]),
       ["Clusters", whole(track.clusters)],
       ["χ² / ndf", `${fixed(track.chi2, 1)} / ${track.ndf}`],
-      ["Misses the beam by", fixed(Math.hypot(x, y), 2, " cm")],
-      ["at z", fixed(z, 2, " cm")],
+      ["DCA to beam", fixed(Math.hypot(x, y), 2, " cm")],
+      ["z at DCA", fixed(z, 2, " cm")],
     ]),
     note("At its innermost cluster. The white line is that state's helix, without energy loss."),
   ];

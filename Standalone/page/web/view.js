@@ -2,35 +2,42 @@
 // One projection of a scene on a canvas, which the user zooms, drags and clicks.
 
 const MOST_DRAWN = 100000; // Clusters in one frame.
-const MOST_STEMS = 1200;
+const MOST_STEMS = 500;
 const PICK_DISTANCE = 12; // CSS pixels
 const MAX_ZOOM = 300;
 const GREY = [126, 134, 150];
 const [X, Y, Z] = [0, 1, 2];
 
-/** Canvas paths are far too slow for so many dots, so this blends them into the pixels. */
-function dotPainter({ data, width, height }, radius) {
-  const reach = radius + 0.5;
-  return (x, y, [red, green, blue], opacity) => {
-    const left = Math.max(0, Math.ceil(x - reach)), right = Math.min(width - 1, x + reach);
-    const top = Math.max(0, Math.ceil(y - reach)), bottom = Math.min(height - 1, y + reach);
+/**
+ * Blends round dots into an image's pixels, because canvas paths are far too slow for so many.
+ * `places` holds x and y in turn, in CSS pixels.
+ */
+function paintDots(image, places, radius, [red, green, blue], opacity) {
+  const { width, height } = image, bytes = new Uint8Array(image.data.buffer);
+  const ratio = devicePixelRatio, reach = radius * ratio + 0.5;
+  const full = 256 * opacity, slope = full / (2 * reach);
+  for (let i = 0; i < places.length; i += 2) {
+    const x = places[i] * ratio - 0.5, y = places[i + 1] * ratio - 0.5;
+    const left = Math.max(0, x - reach + 1) | 0, right = Math.min(width - 1, x + reach) | 0;
+    const top = Math.max(0, y - reach + 1) | 0, bottom = Math.min(height - 1, y + reach) | 0;
     for (let row = top; row <= bottom; ++row) {
+      const room = reach * reach - (row - y) * (row - y);
       for (let column = left; column <= right; ++column) {
-        const cover = (reach * reach - (column - x) ** 2 - (row - y) ** 2) / (2 * reach);
+        const cover = slope * (room - (column - x) * (column - x));
         if (cover <= 0) continue;
-        const alpha = opacity * Math.min(cover, 1), at = 4 * (row * width + column);
-        data[at] += (red - data[at]) * alpha;
-        data[at + 1] += (green - data[at + 1]) * alpha;
-        data[at + 2] += (blue - data[at + 2]) * alpha;
+        const alpha = (cover < full ? cover : full) | 0, at = 4 * (row * width + column);
+        bytes[at] += ((red - bytes[at]) * alpha) >> 8;
+        bytes[at + 1] += ((green - bytes[at + 1]) * alpha) >> 8;
+        bytes[at + 2] += ((blue - bytes[at + 2]) * alpha) >> 8;
       }
     }
-  };
+  }
 }
 
 class View {
   /** `state` is the display's. `across` and `up` are X, Y or Z. */
   constructor(figure, title, across, up, state, onPick) {
-    Object.assign(this, { across, up, state, onPick });
+    Object.assign(this, { across, up, state, onPick, places: new Float32Array() });
     this.canvas = html("canvas", { role: "img", "aria-label": title });
     this.context = this.canvas.getContext("2d", { alpha: false, willReadFrequently: true });
     this.thinningText = html("span", { class: "thinning" });
@@ -99,31 +106,38 @@ class View {
       Math.min(this.canvas.clientWidth / halfWidth, this.canvas.clientHeight / outer);
   }
 
-  /** Calls `visit(x, y)`, in CSS pixels, for each `stride`th of these points that is in view. */
-  visitor() {
-    const { points, step } = this.state.scene, { across, up } = this;
+  /** Fixes, for a frame, the canvas's size and where the origin lies on it, in CSS pixels. */
+  measure() {
     const scale = this.scale(), width = this.canvas.clientWidth, height = this.canvas.clientHeight;
-    const left = width / 2 - this.centre[0] * scale, top = height / 2 + this.centre[1] * scale;
-    return (begin, end, stride, visit) => {
-      for (let i = begin; i < end; i += stride) {
-        const x = left + points[3 * i + across] * step * scale;
-        const y = top - points[3 * i + up] * step * scale;
-        if (x >= 0 && x <= width && y >= 0 && y <= height) visit(x, y);
-      }
-    };
+    this.frame = { scale, width, height, left: width / 2 - this.centre[0] * scale,
+                   top: height / 2 + this.centre[1] * scale };
+  }
+
+  /** x and y of each `stride`th of these points that is in view. Valid until the next call. */
+  placesOf(begin, end, stride = 1) {
+    const { points, step } = this.state.scene, { across, up } = this;
+    const { width, height, left, top } = this.frame, scale = this.frame.scale * step;
+    const most = 2 * Math.ceil((end - begin) / stride);
+    if (this.places.length < most) this.places = new Float32Array(most);
+    const places = this.places;
+    let count = 0;
+    for (let i = begin; i < end; i += stride) {
+      const x = left + points[3 * i + across] * scale, y = top - points[3 * i + up] * scale;
+      if (x < 0 || x > width || y < 0 || y > height) continue;
+      places[count++] = x;
+      places[count++] = y;
+    }
+    return places.subarray(0, count);
   }
 
   /** Keeps one in `thinning` of the unused clusters and of the tracks, which so stay whole. */
   thin() {
     const { scene, minPt, showsUnused } = this.state;
     const passing = scene.tracks.filter((track) => track.pt >= minPt);
-    const forEachInView = this.visitor(), sampling = 16;
-    let inView = 0;
-    const count = () => (inView += sampling);
-    for (const track of passing) {
-      forEachInView(track.begin + (track.index % sampling), track.end, sampling, count);
-    }
-    if (showsUnused) forEachInView(scene.firstUnused, scene.size, sampling, count);
+    const sampling = 16;
+    const estimate = (begin, end) => (sampling * this.placesOf(begin, end, sampling).length) / 2;
+    const inView = (showsUnused ? estimate(scene.firstUnused, scene.size) : 0) +
+      sum(passing.map((track) => estimate(track.begin + (track.index % sampling), track.end)));
     // With powers of two, zooming in only ever adds to the picture.
     this.thinning = 2 ** Math.max(0, Math.ceil(Math.log2(inView / MOST_DRAWN)));
     this.tracks = passing.filter((track) => track.index % this.thinning === 0);
@@ -133,20 +147,20 @@ class View {
   }
 
   trackNear(x, y) {
-    const forEachInView = this.visitor();
-    let nearest = null, distance = PICK_DISTANCE ** 2;
+    let nearest = null, distance = PICK_DISTANCE;
     for (const track of this.tracks) {
-      forEachInView(track.begin, track.end, 1, (atX, atY) => {
-        const squared = (atX - x) ** 2 + (atY - y) ** 2;
-        if (squared < distance) [nearest, distance] = [track, squared];
-      });
+      const places = this.placesOf(track.begin, track.end);
+      for (let i = 0; i < places.length; i += 2) {
+        const miss = Math.hypot(places[i] - x, places[i + 1] - y);
+        if (miss < distance) [nearest, distance] = [track, miss];
+      }
     }
     return nearest;
   }
 
   redraw() {
-    this.frame ??= requestAnimationFrame(() => {
-      this.frame = null;
+    this.request ??= requestAnimationFrame(() => {
+      this.request = null;
       this.draw();
     });
   }
@@ -159,6 +173,7 @@ class View {
     context.scale(devicePixelRatio, devicePixelRatio);
     context.fillStyle = "#090d18";
     context.fillRect(0, 0, canvas.width, canvas.height);
+    this.measure();
     const drawn = this.thin();
     this.drawDetector();
     this.drawHelices();
@@ -168,11 +183,10 @@ class View {
 
   /** Starts a path through these points of the global frame. */
   trace(points) {
-    const scale = this.scale(), [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight];
+    const { scale, left, top } = this.frame;
     this.context.beginPath();
     for (const point of points) {
-      this.context.lineTo(width / 2 + (point[this.across] - this.centre[0]) * scale,
-                          height / 2 - (point[this.up] - this.centre[1]) * scale);
+      this.context.lineTo(left + point[this.across] * scale, top - point[this.up] * scale);
     }
   }
 
@@ -220,16 +234,16 @@ class View {
   drawClusters(drawn) {
     const { scene, selected, showsUnused, colourOf } = this.state;
     const image = this.context.getImageData(0, 0, this.canvas.width, this.canvas.height);
-    const forEachInView = this.visitor(), ratio = devicePixelRatio;
-    const paint = (radius, colour, opacity, ...range) => {
-      const dot = dotPainter(image, radius * ratio);
-      forEachInView(...range, (x, y) => dot(x * ratio - 0.5, y * ratio - 0.5, colour, opacity));
-    };
     const radius = clamp(Math.min(0.8 * Math.sqrt(this.scale()), 170 / Math.sqrt(drawn)), 0.55, 3);
     const opacity = selected ? 0.3 : 0.9;
-    if (showsUnused) paint(radius, GREY, 0.7 * opacity, scene.firstUnused, scene.size, this.thinning);
-    for (const track of this.tracks) paint(radius, colourOf(track), opacity, track.begin, track.end, 1);
-    if (selected) paint(radius + 1.2, colourOf(selected), 1, selected.begin, selected.end, 1);
+    const paint = (track, ...style) =>
+      paintDots(image, this.placesOf(track.begin, track.end), ...style);
+    if (showsUnused) {
+      const places = this.placesOf(scene.firstUnused, scene.size, this.thinning);
+      paintDots(image, places, radius, GREY, 0.7 * opacity);
+    }
+    for (const track of this.tracks) paint(track, radius, colourOf(track), opacity);
+    if (selected) paint(selected, radius + 1.2, colourOf(selected), 1);
     this.context.putImageData(image, 0, 0);
   }
 
