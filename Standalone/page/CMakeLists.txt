@@ -9,7 +9,7 @@ function(gpureco_read_web_files variable)
   set(${variable} "${all}" PARENT_SCOPE)
 endfunction()
 
-gpureco_read_web_files(style page.css)
+gpureco_read_web_files(style page.css display.css charts.css narrow.css)
 gpureco_read_web_files(script elements.js scene.js view.js display.js plots.js sections.js)
 gpureco_read_web_files(html page.html)
 string(CONFIGURE "${html}" page @ONLY)

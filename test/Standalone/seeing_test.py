@@ -119,7 +119,8 @@ class Test(BinaryTest):
         self.assertIn(gap, result.stderr)
         self.assertIn(gap, (self.folder / "trace.json").read_text())
         self.assertEqual(len(self.spans()), 10)
-        self.assertIn("only one", self.gpureco("run --simulate 1 --json - --trace -", code=2).stderr)
+        clash = self.gpureco("run --simulate 1 --json - --trace -", code=2)
+        self.assertIn("only one", clash.stderr)
 
     def test_generate_gives_a_command_that_works_and_refuses_a_giant(self) -> None:
         hint = self.gpureco("generate --particles 5 --bz=-0.2 --", "-Anne's $events").stderr
@@ -182,7 +183,8 @@ class Test(BinaryTest):
         self.assertEqual(browser.evaluate("document.querySelectorAll('#qa svg').length"), 10)
         for section, words in (("time", "follow_seeds"), ("arena", "cluster_ids"),
                                ("setup", report["device"]), ("events", "event2")):
-            self.assertIn(words, browser.evaluate(f"document.getElementById('{section}').textContent"))
+            self.assertIn(words, browser.evaluate(
+                f"document.querySelector('#{section}').textContent"))
 
         clusters, track = self.table("events/event1.csv"), self.table("out/event1.tracks.csv")[2]
         last = {axis: float(value) for axis, value in
@@ -227,7 +229,7 @@ class Test(BinaryTest):
         self.assertIn("</script><b>", browser.text("#events"))
         self.assertIn("1 failed", browser.text("#overview"))
         self.assertIn("No event", browser.text("#qa"))
-        self.assertEqual(browser.evaluate("[document.images.length, document.scripts.length]"), [0, 2])
+        self.assertEqual(browser.evaluate("document.querySelectorAll('img, script').length"), 2)
         self.assert_page_is_quiet()
 
         self.open_report("events/bad.csv", code=2)

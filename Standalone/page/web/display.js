@@ -1,9 +1,11 @@
-
 // The event display: two views of one scene, their controls, and the chosen track's parameters.
 
 const PT_COLOURS = { low: 0.1, high: 3 }; // GeV/c
-const colourOfPt = (pt) => colourOfHue(
-  230 * (1 - clamp(Math.log(pt / PT_COLOURS.low) / Math.log(PT_COLOURS.high / PT_COLOURS.low), 0, 1)));
+const colourOfPt = (pt) =>
+  colourOfHue(
+    230 *
+      (1 - clamp(Math.log(pt / PT_COLOURS.low) / Math.log(PT_COLOURS.high / PT_COLOURS.low), 0, 1)),
+  );
 const colourOfCharge = (charge) => colourOfHue(charge > 0 ? 22 : 200);
 const swatch = (colour) => html("span", { class: "swatch", style: `background: ${css(colour)}` });
 
@@ -14,14 +16,19 @@ const COLOURINGS = {
     legend() {
       const { low, high } = PT_COLOURS;
       const stops = [0, 1, 2, 3, 4].map((i) => css(colourOfPt(low * (high / low) ** (i / 4))));
-      return [low, html("i", { style: `background: linear-gradient(90deg, ${stops})` }),
-              `${high} GeV/c`];
+      return [
+        low,
+        html("i", { style: `background: linear-gradient(90deg, ${stops})` }),
+        `${high} GeV/c`,
+      ];
     },
   },
   charge: {
     colourOf: (track) => colourOfCharge(track.charge),
-    legend: () => [html("span", {}, swatch(colourOfCharge(1)), "positive"),
-                   html("span", {}, swatch(colourOfCharge(-1)), "negative")],
+    legend: () => [
+      html("span", {}, swatch(colourOfCharge(1)), "positive"),
+      html("span", {}, swatch(colourOfCharge(-1)), "negative"),
+    ],
   },
 };
 
@@ -30,8 +37,11 @@ function sceneDetails(scene) {
   const isThinned = scene.thinning > 1;
   return [
     html("h3", {}, scene.name),
-    pairs([["Clusters", whole(scene.clusters)], ["Unused", (isThinned ? "about " : "") + whole(unused)],
-           ["Tracks", whole(scene.tracks.length)]]),
+    pairs([
+      ["Clusters", whole(scene.clusters)],
+      ["Unused", (isThinned ? "about " : "") + whole(unused)],
+      ["Tracks", whole(scene.tracks.length)],
+    ]),
     ...(isThinned ? [note(`This file holds 1 in ${scene.thinning} of the event's clusters.`)] : []),
   ];
 }
@@ -58,24 +68,35 @@ function trackDetails(track, colour) {
 
 function showDisplay() {
   if (report.scenes.length === 0) {
-    byId("display").replaceWith(notice("No event was reconstructed in this run, so there is none to display."));
+    byId("display").replaceWith(
+      notice("No event was reconstructed in this run, so there is none to display."),
+    );
     return;
   }
   const state = {};
   const select = (track) => {
     state.selected = track;
-    byId("details").replaceChildren(...sceneDetails(state.scene), ...(track ?
-      trackDetails(track, state.colourOf(track)) :
-      [note("Click a track for its parameters. Scroll to zoom, and drag to move.")]));
+    byId("details").replaceChildren(
+      ...sceneDetails(state.scene),
+      ...(track
+        ? trackDetails(track, state.colourOf(track))
+        : [note("Click a track for its parameters. Scroll to zoom, and drag to move.")]),
+    );
     for (const view of views) view.redraw();
   };
-  const views = [new View(byId("transverse"), "Along the beam: x right, y up", X, Y, state, select),
-                 new View(byId("side"), "From the side: z right, y up", Z, Y, state, select)];
+  const views = [
+    new View(byId("transverse"), "Along the beam: x right, y up", X, Y, state, select),
+    new View(byId("side"), "From the side: z right, y up", Z, Y, state, select),
+  ];
 
   const readControls = () => {
     const colouring = COLOURINGS[byId("colouring").value];
-    Object.assign(state, { colourOf: colouring.colourOf, minPt: byId("min-pt").valueAsNumber,
-                           showsUnused: byId("unused").checked, showsStems: byId("stems").checked });
+    Object.assign(state, {
+      colourOf: colouring.colourOf,
+      minPt: byId("min-pt").valueAsNumber,
+      showsUnused: byId("unused").checked,
+      showsStems: byId("stems").checked,
+    });
     byId("legend").replaceChildren(...colouring.legend());
     byId("min-pt-text").textContent = fixed(state.minPt, 2, " GeV/c");
     select(state.selected);

@@ -22,16 +22,35 @@ const folded = (title, content) => html("details", {}, html("summary", {}, title
 
 /** `figures` is a list of [value, label]. */
 const tiles = (figures) =>
-  html("div", { class: "tiles" }, figures.map(([value, label]) =>
-    html("div", { class: "tile" }, html("b", {}, value), html("span", {}, label))));
+  html(
+    "div",
+    { class: "tiles" },
+    figures.map(([value, label]) =>
+      html("div", { class: "tile" }, html("b", {}, value), html("span", {}, label)),
+    ),
+  );
 
 /** A heading that begins with ">" is that of a column of numbers. */
 function table(headings, rows, attributes = {}) {
   const alignment = (column) => (headings[column]?.startsWith(">") ? { class: "number" } : {});
   const line = (tag, cells) =>
-    html("tr", {}, cells.map((cell, column) => html(tag, alignment(column), cell)));
-  const head = headings.length ? line("th", headings.map((text) => text.replace(/^>/, ""))) : [];
-  return html("table", attributes, head, rows.map((cells) => line("td", cells)));
+    html(
+      "tr",
+      {},
+      cells.map((cell, column) => html(tag, alignment(column), cell)),
+    );
+  const head = headings.length
+    ? line(
+        "th",
+        headings.map((text) => text.replace(/^>/, "")),
+      )
+    : [];
+  return html(
+    "table",
+    attributes,
+    head,
+    rows.map((cells) => line("td", cells)),
+  );
 }
 
 const pairs = (rows) => table([], rows, { class: "pairs" });

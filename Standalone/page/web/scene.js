@@ -1,4 +1,3 @@
-
 // One event: its clusters, its tracks, and their helices. Global frame, cm and GeV/c.
 
 const CURVATURE_PER_TESLA = 0.00299792458; // GeV / (T cm)
@@ -18,8 +17,11 @@ class Track {
   at(arc) {
     const halfTurn = (this.curvature * arc) / 2;
     const chord = halfTurn === 0 ? arc : (arc * Math.sin(halfTurn)) / halfTurn;
-    return [this.x + chord * Math.cos(this.phi + halfTurn),
-            this.y + chord * Math.sin(this.phi + halfTurn), this.z + arc * this.tanDip];
+    return [
+      this.x + chord * Math.cos(this.phi + halfTurn),
+      this.y + chord * Math.sin(this.phi + halfTurn),
+      this.z + arc * this.tanDip,
+    ];
   }
 
   /** To the point nearest to the beam line; negative, as that lies behind. */
@@ -34,8 +36,9 @@ class Track {
   stem() {
     const pieces = 12;
     const arc = Math.min(this.arcToBeam(), 0);
-    return (this.stemPoints ??= Array.from({ length: pieces + 1 },
-                                           (_, i) => this.at((arc * i) / pieces)));
+    return (this.stemPoints ??= Array.from({ length: pieces + 1 }, (_, i) =>
+      this.at((arc * i) / pieces),
+    ));
   }
 
   /** From the beam line until it leaves the detector, without any loss of energy. */

@@ -1,4 +1,3 @@
-
 // One projection of a scene on a canvas, which the user zooms, drags and clicks.
 
 const MOST_DRAWN = 100000; // Clusters in one frame.
@@ -13,19 +12,26 @@ const [X, Y, Z] = [0, 1, 2];
  * `places` holds x and y in turn, in CSS pixels.
  */
 function paintDots(image, places, radius, [red, green, blue], opacity) {
-  const { width, height } = image, bytes = new Uint8Array(image.data.buffer);
-  const ratio = devicePixelRatio, reach = radius * ratio + 0.5;
-  const full = 256 * opacity, slope = full / (2 * reach);
+  const { width, height } = image,
+    bytes = new Uint8Array(image.data.buffer);
+  const ratio = devicePixelRatio,
+    reach = radius * ratio + 0.5;
+  const full = 256 * opacity,
+    slope = full / (2 * reach);
   for (let i = 0; i < places.length; i += 2) {
-    const x = places[i] * ratio - 0.5, y = places[i + 1] * ratio - 0.5;
-    const left = Math.max(0, x - reach + 1) | 0, right = Math.min(width - 1, x + reach) | 0;
-    const top = Math.max(0, y - reach + 1) | 0, bottom = Math.min(height - 1, y + reach) | 0;
+    const x = places[i] * ratio - 0.5,
+      y = places[i + 1] * ratio - 0.5;
+    const left = Math.max(0, x - reach + 1) | 0,
+      right = Math.min(width - 1, x + reach) | 0;
+    const top = Math.max(0, y - reach + 1) | 0,
+      bottom = Math.min(height - 1, y + reach) | 0;
     for (let row = top; row <= bottom; ++row) {
       const room = reach * reach - (row - y) * (row - y);
       for (let column = left; column <= right; ++column) {
         const cover = slope * (room - (column - x) * (column - x));
         if (cover <= 0) continue;
-        const alpha = (cover < full ? cover : full) | 0, at = 4 * (row * width + column);
+        const alpha = (cover < full ? cover : full) | 0,
+          at = 4 * (row * width + column);
         bytes[at] += ((red - bytes[at]) * alpha) >> 8;
         bytes[at + 1] += ((green - bytes[at + 1]) * alpha) >> 8;
         bytes[at + 2] += ((blue - bytes[at + 2]) * alpha) >> 8;
@@ -46,10 +52,18 @@ class View {
       element.onclick = action;
       return element;
     };
-    figure.append(this.canvas, html("figcaption", {}, title), this.thinningText,
-      html("div", { class: "zoom" }, button("+", "Zoom in", () => this.zoomBy(2)),
-           button("−", "Zoom out", () => this.zoomBy(0.5)),
-           button("Fit", "Show the whole detector", () => this.fit())));
+    figure.append(
+      this.canvas,
+      html("figcaption", {}, title),
+      this.thinningText,
+      html(
+        "div",
+        { class: "zoom" },
+        button("+", "Zoom in", () => this.zoomBy(2)),
+        button("−", "Zoom out", () => this.zoomBy(0.5)),
+        button("Fit", "Show the whole detector", () => this.fit()),
+      ),
+    );
     this.listen();
     this.fit();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
@@ -64,7 +78,8 @@ class View {
     };
     canvas.onpointermove = (event) => {
       if (!drag) return;
-      const dx = event.clientX - drag.x, dy = event.clientY - drag.y;
+      const dx = event.clientX - drag.x,
+        dy = event.clientY - drag.y;
       if (!(drag.moved ||= Math.hypot(dx, dy) > 3)) return;
       this.centre = [drag.centre[0] - dx / this.scale(), drag.centre[1] + dy / this.scale()];
       this.redraw();
@@ -74,12 +89,19 @@ class View {
       drag = null;
     };
     canvas.onpointercancel = () => (drag = null);
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-      this.zoomBy(Math.exp(-pixels / 400), event.offsetX - canvas.clientWidth / 2,
-                  event.offsetY - canvas.clientHeight / 2);
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+        this.zoomBy(
+          Math.exp(-pixels / 400),
+          event.offsetX - canvas.clientWidth / 2,
+          event.offsetY - canvas.clientHeight / 2,
+        );
+      },
+      { passive: false },
+    );
   }
 
   fit() {
@@ -102,27 +124,39 @@ class View {
     const { outer, drift_length: driftLength } = report.geometry;
     const halfWidth = this.across === Z ? driftLength : outer;
     const margin = 1.13;
-    return (this.zoom / (2 * margin)) *
-      Math.min(this.canvas.clientWidth / halfWidth, this.canvas.clientHeight / outer);
+    return (
+      (this.zoom / (2 * margin)) *
+      Math.min(this.canvas.clientWidth / halfWidth, this.canvas.clientHeight / outer)
+    );
   }
 
   /** Fixes, for a frame, the canvas's size and where the origin lies on it, in CSS pixels. */
   measure() {
-    const scale = this.scale(), width = this.canvas.clientWidth, height = this.canvas.clientHeight;
-    this.frame = { scale, width, height, left: width / 2 - this.centre[0] * scale,
-                   top: height / 2 + this.centre[1] * scale };
+    const scale = this.scale(),
+      width = this.canvas.clientWidth,
+      height = this.canvas.clientHeight;
+    this.frame = {
+      scale,
+      width,
+      height,
+      left: width / 2 - this.centre[0] * scale,
+      top: height / 2 + this.centre[1] * scale,
+    };
   }
 
   /** x and y of each `stride`th of these points that is in view. Valid until the next call. */
   placesOf(begin, end, stride = 1) {
-    const { points, step } = this.state.scene, { across, up } = this;
-    const { width, height, left, top } = this.frame, scale = this.frame.scale * step;
+    const { points, step } = this.state.scene,
+      { across, up } = this;
+    const { width, height, left, top } = this.frame,
+      scale = this.frame.scale * step;
     const most = 2 * Math.ceil((end - begin) / stride);
     if (this.places.length < most) this.places = new Float32Array(most);
     const places = this.places;
     let count = 0;
     for (let i = begin; i < end; i += stride) {
-      const x = left + points[3 * i + across] * scale, y = top - points[3 * i + up] * scale;
+      const x = left + points[3 * i + across] * scale,
+        y = top - points[3 * i + up] * scale;
       if (x < 0 || x > width || y < 0 || y > height) continue;
       places[count++] = x;
       places[count++] = y;
@@ -136,18 +170,22 @@ class View {
     const passing = scene.tracks.filter((track) => track.pt >= minPt);
     const sampling = 16;
     const estimate = (begin, end) => (sampling * this.placesOf(begin, end, sampling).length) / 2;
-    const inView = (showsUnused ? estimate(scene.firstUnused, scene.size) : 0) +
+    const inView =
+      (showsUnused ? estimate(scene.firstUnused, scene.size) : 0) +
       sum(passing.map((track) => estimate(track.begin + (track.index % sampling), track.end)));
     // With powers of two, zooming in only ever adds to the picture.
     this.thinning = 2 ** Math.max(0, Math.ceil(Math.log2(inView / MOST_DRAWN)));
     this.tracks = passing.filter((track) => track.index % this.thinning === 0);
-    this.thinningText.textContent = this.thinning === 1 ? "" :
-      `1 in ${this.thinning} tracks and unused clusters; zoom in for more`;
+    this.thinningText.textContent =
+      this.thinning === 1
+        ? ""
+        : `1 in ${this.thinning} tracks and unused clusters; zoom in for more`;
     return inView / this.thinning;
   }
 
   trackNear(x, y) {
-    let nearest = null, distance = PICK_DISTANCE;
+    let nearest = null,
+      distance = PICK_DISTANCE;
     for (const track of this.tracks) {
       const places = this.placesOf(track.begin, track.end);
       for (let i = 0; i < places.length; i += 2) {
@@ -191,20 +229,39 @@ class View {
   }
 
   drawDetector() {
-    const { sectors, first_sector_angle: firstAngle, drift_length: length, inner, outer } =
-      report.geometry;
+    const {
+      sectors,
+      first_sector_angle: firstAngle,
+      drift_length: length,
+      inner,
+      outer,
+    } = report.geometry;
     const half = Math.PI / sectors;
-    const corner = (x, azimuth) => [Math.cos(azimuth), Math.sin(azimuth)].map(
-      (component) => (x * component) / Math.cos(half));
+    const corner = (x, azimuth) =>
+      [Math.cos(azimuth), Math.sin(azimuth)].map((component) => (x * component) / Math.cos(half));
     const sector = (_, index) => {
       const axis = (firstAngle * Math.PI) / 180 + 2 * half * index;
-      return [corner(inner, axis - half), corner(outer, axis - half),
-              corner(outer, axis + half), corner(inner, axis + half)];
+      return [
+        corner(inner, axis - half),
+        corner(outer, axis - half),
+        corner(outer, axis + half),
+        corner(inner, axis + half),
+      ];
     };
-    const box = ([low, high], z) => [[0, low, 0], [0, low, z], [0, high, z], [0, high, 0]];
-    const outlines = this.across === X ? Array.from({ length: sectors }, sector) :
-      [[-outer, -inner], [-inner, inner], [inner, outer]].flatMap(
-        (ys) => [box(ys, -length), box(ys, length)]);
+    const box = ([low, high], z) => [
+      [0, low, 0],
+      [0, low, z],
+      [0, high, z],
+      [0, high, 0],
+    ];
+    const outlines =
+      this.across === X
+        ? Array.from({ length: sectors }, sector)
+        : [
+            [-outer, -inner],
+            [-inner, inner],
+            [inner, outer],
+          ].flatMap((ys) => [box(ys, -length), box(ys, length)]);
     Object.assign(this.context, { fillStyle: "#0f1628", strokeStyle: "#26324f" });
     for (const outline of outlines) {
       this.trace(outline);
@@ -248,8 +305,10 @@ class View {
   }
 
   drawRuler() {
-    const length = roundStep(100 / this.scale()), context = this.context;
-    const pixels = length * this.scale(), y = this.canvas.clientHeight - 14;
+    const length = roundStep(100 / this.scale()),
+      context = this.context;
+    const pixels = length * this.scale(),
+      y = this.canvas.clientHeight - 14;
     Object.assign(context, { fillStyle: "#aab4ca", font: "11px system-ui, sans-serif" });
     context.fillRect(14, y, pixels, 2);
     context.fillText(`${Number(length.toPrecision(1))} cm`, 22 + pixels, y + 5);
