@@ -1,0 +1,217 @@
+// Stuck and failed devices, what becomes of their events, and a start that fails halfway.
+#include <future>
+
+#include "test/Base/sample_chain.hpp"
+
+namespace gpureco::test {
+namespace {
+
+/// Long enough that a busy machine is not taken for a stuck device.
+constexpr auto timeout = 500ms;
+const std::string short_timeout = "timeout_ms=" + std::to_string(timeout.count());
+
+using Faults = OnAnyBackend;
+ON_EVERY_BACKEND_AND_A_USERS(Faults);
+
+/// Three events that are on their way when the first one meets the fault.
+std::vector<Future<Results>> three_events(SampleChain& chain) {
+  chain.set(chain.gain, 2);
+  return {chain.submit(counting(3)), chain.submit(counting(4)), chain.submit(counting(5))};
+}
+
+void expect_results_of_the_cpu(const std::vector<Future<Results>>& events) {
+  for (u32 size = 3; const auto& event : events) {
+    EXPECT_EQ(signals(event), squares(counting(size++), 2));
+    EXPECT_EQ(event.get().backend(), "cpu");
+  }
+}
+
+TEST_P(Faults, OfTheDeviceFailAllItsWork) {
+  auto& chain = start({"inject_fault=device-error"}).add_chain<SampleChain>();
+  const auto values = rec->allocate<u32>("values", 1);
+  const UserEvent unset = rec->user_event();
+  const Event held = rec->fork().after(unset.event()).zero(values).join();
+  for (const auto& event : three_events(chain)) {
+    EXPECT_ERROR(signals(event), device, rec->device().name, "a fill on stream");
+  }
+  EXPECT_ERROR(held.wait(patience), device);
+  EXPECT_ERROR(rec->fork().zero(values).synchronize(), device);
+  EXPECT_ERROR(rec->synchronize(), device);
+  EXPECT_ERROR(rec->allocate<u32>("more", 1), device);
+  EXPECT_EQ(rec->failure().value().kind(), ErrorKind::device);
+  EXPECT_TRUE(mentions(log(), {"error: the device"}));
+}
+
+TEST_P(Faults, OfTheDeviceSkipItsEvents) {
+  auto& chain = start({"inject_fault=device-error", "on_failure=skip"}).add_chain<SampleChain>();
+  for (const auto& event : three_events(chain)) EXPECT_ERROR(signals(event), skipped, "a fill");
+  EXPECT_ERROR(signals(chain.submit(counting(3))), skipped);
+  EXPECT_TRUE(rec->synchronize());
+}
+
+TEST_P(Faults, OfTheDeviceFallBackToTheCpu) {
+  auto& chain =
+      start({"inject_fault=device-error", "on_failure=fallback"}).add_chain<SampleChain>();
+  const auto events = three_events(chain);
+  if (on_cpu_backend()) {
+    EXPECT_ERROR(signals(events[2]), device);
+    return;
+  }
+  expect_results_of_the_cpu(events);
+  expect_results_of_the_cpu(three_events(chain));
+  EXPECT_TRUE(mentions(log(), {"warning: the events go on with the backend cpu"}));
+}
+
+TEST_P(Faults, OfSizeAreCured) {
+  auto& chain = start({"inject_fault=overflow"}).add_chain<SampleChain>();
+  const auto events = three_events(chain);
+  EXPECT_EQ(signals(events[0]), Words({0, 2, 8}));
+  EXPECT_EQ(events[0].get().reruns(), 1U);
+  EXPECT_EQ(events[1].get().reruns(), 0U);
+}
+
+TEST_P(Faults, OfAnEndlessKernelAreNamedAndLeftBehind) {
+  const auto body = [&] {
+    start({"inject_fault=hang", "on_failure=fallback", short_timeout});
+    const auto began = Clock::now();
+    const auto events = three_events(rec->add_chain<SampleChain>());
+    if (on_cpu_backend()) {
+      EXPECT_ERROR(signals(events[2]), stuck, "kernel spin_for_ever on stream 0", "500 ms");
+    } else {
+      expect_results_of_the_cpu(events);
+    }
+    EXPECT_GE(Clock::now() - began, timeout);
+    EXPECT_TRUE(mentions(log(), {"is stuck", "kernel spin_for_ever on stream 0"}));
+    rec.reset();
+  };
+  EXPECT_PASSES_IN_CHILD(body);
+}
+
+using Watchdog = OnScriptedDevice;
+
+TEST_F(Watchdog, NamesTheKernelAndKeepsWhatTheDeviceMightWrite) {
+  const auto values = start({short_timeout}).allocate<u32>("values", 4);
+  const Stream idle = rec->fork();
+  Stream stream = rec->fork();
+  std::weak_ptr<const void> target;
+  script->is_frozen = true;
+  {
+    const HostBuffer<u32> host(Words(4));
+    target = host.owner();
+    stream.launch<mixing::mix_in>(4, values, 0, values).read(values, host);
+  }
+  EXPECT_ERROR(stream.synchronize(), stuck, "Paper GPU", "kernel mix_in on stream 1", "timeout_ms");
+  const std::size_t calls = script->calls;
+  EXPECT_ERROR(rec->fork().zero(values).synchronize(), stuck);
+  rec.reset();
+  EXPECT_EQ(script->calls, calls);
+  EXPECT_FALSE(target.expired());
+}
+
+TEST_F(Watchdog, FallsBackFromADriverCallThatBlocks) {
+  auto& chain =
+      start({short_timeout, "on_failure=fallback", "in_flight=2"}).add_chain<SampleChain>();
+  script->is_blocked = true;
+  const auto events = three_events(chain);
+  expect_results_of_the_cpu(events);
+  rec.reset();
+  script->is_blocked = false;  // The lost threads come back, and must change nothing.
+  std::this_thread::sleep_for(a_moment);
+  expect_results_of_the_cpu(events);
+}
+
+TEST_F(Watchdog, EndsADestructorsWait) {
+  const auto values = start({short_timeout}).allocate<u32>("values", 4);
+  auto& chain = rec->add_chain<SampleChain>();
+  script->is_frozen = true;
+  const Event filled = rec->fork().zero(values).join();
+  const auto event = chain.submit(counting(3));
+  rec.reset();
+  EXPECT_ERROR(filled.wait(0s), stuck);
+  EXPECT_ERROR(event.get(0s), stuck);
+}
+
+TEST_F(Watchdog, CountsNeitherUserEventsNorBuildsNorLongWorkThatAdvances) {
+  const auto values = start({short_timeout}).allocate<u32>("values", 1);
+  UserEvent gate = rec->user_event();
+  const Event gated = rec->fork().after(gate.event()).zero(values).join();
+  EXPECT_FALSE(gated.wait(1.5 * timeout));
+
+  script->is_building = true;
+  auto build = std::async(std::launch::async, [&] { rec->load(mixing::module()); });
+  EXPECT_TRUE(eventually([&] { return script->builds == 1; }));
+  script->is_frozen = true;
+  gate.complete();
+  EXPECT_FALSE(gated.wait(1.5 * timeout));
+  script->is_frozen = script->is_building = false;
+  EXPECT_TRUE(gated.wait(patience));
+
+  Stream busy = rec->fork();
+  for (const auto end = Clock::now() + 1.5 * timeout; Clock::now() < end;) {
+    busy.zero(values);
+    std::this_thread::sleep_for(50us);
+  }
+  EXPECT_TRUE(busy.synchronize(patience));
+}
+
+TEST_F(Watchdog, IsOnByDefaultAndOffAtZero) {
+  EXPECT_TRUE(mentions(Settings().to_ini(std::array{base_settings()}), {"timeout_ms = 60000"}));
+  const auto values = start({"timeout_ms=0"}).allocate<u32>("values", 1);
+  script->is_frozen = true;
+  const Event filled = rec->fork().zero(values).join();
+  EXPECT_FALSE(filled.wait(5 * a_moment));
+  script->is_frozen = false;
+  EXPECT_TRUE(filled.wait(patience));
+}
+
+using FailedDevice = OnScriptedDevice;
+
+TEST_F(FailedDevice, NamesTheCommandThatFailed) {
+  for (const char* sync : {"debug.sync=off", "debug.sync=on"}) {
+    auto& chain = start({sync}).add_chain<SampleChain>();
+    script->fails_launches = true;
+    EXPECT_ERROR(signals(chain.submit(counting(3))), device, "kernel look_up on stream 0",
+                 "a scripted failure");
+  }
+}
+
+TEST_F(FailedDevice, MeetsEachOfItsUsersWithTheirOwnPolicy) {
+  auto& failing = start().add_chain<SampleChain>();
+  Reconstruction other(Settings().set("on_failure", "fallback"), *rec);
+  auto& surviving = other.add_chain<SampleChain>();
+  script->fails_launches = true;
+  EXPECT_ERROR(signals(failing.submit(counting(3))), device);
+  expect_results_of_the_cpu(three_events(surviving));
+}
+
+TEST_F(FailedDevice, LeaksNothingWhicheverCallFails) {
+  const auto whole_life = [&](const std::string& policy) {
+    auto& chain = start({"memory.initial=0", "on_failure=" + policy}).add_chain<SampleChain>();
+    const Words codes = valid_codes(200);
+    EXPECT_EQ(signals(chain.submit(codes)), squares(codes));
+  };
+  whole_life("fail");
+  rec.reset();
+  const std::size_t all_calls = script->calls;
+  ASSERT_GT(all_calls, 50U);
+  std::size_t survived = 0;
+  for (std::size_t call = 0; call < all_calls; ++call) {
+    for (const std::string policy : {"fail", "fallback"}) {
+      script->calls = 0;
+      script->failing_call = call;
+      try {
+        whole_life(policy);
+        EXPECT_EQ(policy, "fallback") << "call " << call;
+        ++survived;
+      } catch (const Error& error) {
+        EXPECT_TRUE(mentions(error.what(), {"a scripted failure"})) << "call " << call;
+      }
+      rec.reset();
+      ASSERT_EQ(script->objects, 0) << "call " << call << ", " << policy;
+    }
+  }
+  EXPECT_GT(survived, all_calls / 3);
+}
+
+}  // namespace
+}  // namespace gpureco::test
