@@ -70,8 +70,8 @@ bool Event::wait(Deadline deadline, const std::stop_token& stop) const {
 
 void Event::on_end(std::function<void(const Event&)> callback) const {
   if (!callback) throw Error(ErrorKind::usage, "on_end needs a function to call");
-  if (!state_) return callback(*this);
-  state_->on_end(std::move(callback));
+  if (state_) return state_->on_end(std::move(callback));
+  detail::call_contained([&] { callback(*this); }, {});
 }
 
 bool wait_all(std::span<const Event> events, Deadline deadline, const std::stop_token& stop) {

@@ -78,7 +78,7 @@ class Event {
   bool wait(Deadline deadline = {}, const std::stop_token& stop = {}) const;
 
   /// Calls `callback` exactly once, after the event has ended, on the library's callback thread.
-  /// An exception from it is logged.
+  /// An exception from it is logged. A default-constructed event has no thread, and calls it here.
   void on_end(std::function<void(const Event&)> callback) const;
 
  private:

@@ -6,9 +6,12 @@
 #include <cerrno>
 #include <system_error>
 
+#include "Base/detail/event_state.hpp"
+
 namespace gpureco {
 
-class EventDescriptor::File {
+/// Shared with the event, which may be writing to it while its owner ends.
+class EventDescriptor::File : public detail::Waiter {
  public:
   File() : descriptor_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
     if (descriptor_ >= 0) return;
@@ -17,19 +20,29 @@ class EventDescriptor::File {
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() { close(descriptor_); }
+  ~File() override { close(descriptor_); }
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  void wake() override { eventfd_write(descriptor_, 1); }
 
  private:
   int descriptor_;
 };
 
-EventDescriptor::EventDescriptor(const Event& event) : file_(std::make_shared<File>()) {
-  // By the time the event ends, the number of a closed descriptor may belong to another file.
-  event.on_end([weak = std::weak_ptr(file_)](const Event&) {
-    if (const auto file = weak.lock()) eventfd_write(file->descriptor(), 1);
-  });
+EventDescriptor::EventDescriptor(const Event& event)
+    : event_(event), file_(std::make_shared<File>()) {
+  const auto& state = detail::Access::state(event_);
+  if (!state || !state->add_waiter(file_)) file_->wake();
+}
+
+EventDescriptor& EventDescriptor::operator=(EventDescriptor&& other) noexcept {
+  std::swap(event_, other.event_);
+  std::swap(file_, other.file_);
+  return *this;
+}
+
+EventDescriptor::~EventDescriptor() {
+  if (const auto& state = detail::Access::state(event_)) state->remove_waiter(file_.get());
 }
 
 int EventDescriptor::get() const { return file_->descriptor(); }

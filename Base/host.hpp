@@ -67,11 +67,16 @@ inline detail::Awaiter<void> operator co_await(Event event) {
 class EventDescriptor {
  public:
   explicit EventDescriptor(const Event& event);
+  EventDescriptor(EventDescriptor&&) noexcept = default;
+  EventDescriptor& operator=(EventDescriptor&& other) noexcept;
+  ~EventDescriptor();
+
   /// This object owns it.
   [[nodiscard]] int get() const;
 
  private:
   class File;
+  Event event_;
   std::shared_ptr<File> file_;
 };
 

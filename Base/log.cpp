@@ -6,7 +6,7 @@
 namespace gpureco {
 
 struct Logger::SharedSink {
-  std::recursive_mutex mutex;  // A sink may call the library, which may log.
+  std::recursive_mutex mutex;  // A sink may itself log.
   LogSink sink;
 };
 

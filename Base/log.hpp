@@ -11,13 +11,14 @@ enum class LogLevel { debug, info, warning, error, off };
 
 std::string_view to_string(LogLevel level);
 
-/// Called from any thread, one call at a time. An exception from it is dropped.
+/// Called from any thread, one call at a time, also while the library holds its locks: it must not
+/// call a Reconstruction. An exception from it is dropped.
 using LogSink = std::function<void(LogLevel, std::string_view message)>;
 
 /// Passes messages at or above a level to a sink. Copies share the sink.
 ///
-///     Logger log(LogLevel::info, [](LogLevel, std::string_view text) { lines.emplace_back(text);
-///     }); log.warning("this device flushes denormals");
+///     Logger log(LogLevel::info, [](LogLevel, std::string_view text) { std::clog << text; });
+///     log.warning("this device flushes denormals");
 class Logger {
  public:
   Logger() = default;

@@ -20,10 +20,9 @@ class Runtime;
 /// Owns settings, a device with its arena, streams, and chains. The constructor initialises,
 /// `submit` and streams process, and `finalize` or the destructor ends. Any thread may call it.
 ///
-///     gpureco::Reconstruction rec(gpureco::Settings::from_file("config/opencl.ini"));
-///     auto& tracking =
-///     rec.add_chain<gpureco::tpc::Tracking>(gpureco::tpc::detector("alice-run3")); for (const
-///     auto& track : tracking.submit(clusters).get(500ms)) use(track);
+///     Reconstruction rec(Settings::from_file("config/opencl.ini"));
+///     auto& tracking = rec.add_chain<tpc::Tracking>(tpc::detector("alice-run3"));
+///     for (const auto& track : tracking.submit(clusters).get(500ms)) use(track);
 class Reconstruction {
  public:
   /// Checks the settings, chooses and opens a device, and touches the arena. Keys under a prefix

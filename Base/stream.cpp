@@ -137,7 +137,7 @@ Event Stream::join() {
   return joined_;
 }
 
-Event Stream::unreported() { return state_ ? state_->unfinished() : std::exchange(joined_, {}); }
+Event Stream::unreported() { return state_ ? state_->unreported() : std::exchange(joined_, {}); }
 
 bool Stream::synchronize(Deadline deadline, const std::stop_token& stop) {
   return checkpoint().wait(deadline, stop);

@@ -31,8 +31,7 @@ struct SlotRequest {
 /// with the device's error if the device fails.
 class Arena {
  public:
-  /// While it lasts, commands may use the regions. One that came from `lease` has a slot of its
-  /// own.
+  /// While it lasts, commands may use the regions. One from `lease` has a slot of its own.
   class Visit {
    public:
     Visit(Arena& arena, Region* slot) : arena_(arena), slot_(slot) {}
@@ -93,8 +92,8 @@ class Arena {
   const bool addresses_host_ = memory_.permanent().data->host_address() != nullptr;
   std::size_t visits_ = 0;  ///< Leases included.
   std::size_t leases_ = 0;
-  bool has_turn_ =
-      false;  ///< One thread at a time gets memory, so small requests starve no large one.
+  /// One thread at a time gets memory, so small requests starve no large one.
+  bool has_turn_ = false;
   bool is_closed_ = false;  ///< That thread waits for the visits to end.
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;

@@ -15,8 +15,6 @@ struct CallbackThread::Shared {
   bool stopping = false;
 };
 
-namespace {
-
 void call_contained(const std::function<void()>& callback, const Logger& log) {
   try {
     callback();
@@ -26,8 +24,6 @@ void call_contained(const std::function<void()>& callback, const Logger& log) {
     log.error("a completion callback threw");
   }
 }
-
-}  // namespace
 
 CallbackThread::CallbackThread(Logger log) : shared_(std::make_shared<Shared>()) {
   shared_->log = std::move(log);

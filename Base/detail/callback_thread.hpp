@@ -10,6 +10,9 @@
 
 namespace gpureco::detail {
 
+/// Logs an exception from the callback, which goes no further.
+void call_contained(const std::function<void()>& callback, const Logger& log);
+
 /// Starts with the first callback. A callback may destroy it.
 class CallbackThread {
  public:

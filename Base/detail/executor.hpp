@@ -24,7 +24,7 @@ class Executor {
   void run_front(CommandList& commands);
   /// Runs all, and waits for them.
   void run_all(CommandList& commands);
-  void flush() { queue_.flush(); }
+  void poll() { queue_.poll(); }
   void drain() { queue_.drain(); }
   /// After `drain` or a throw: gives the times to the timers, and drops what the commands held.
   /// Returns the time from the first to the last.

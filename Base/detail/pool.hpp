@@ -5,6 +5,7 @@
 #include <memory>
 #include <memory_resource>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "Base/event.hpp"
@@ -46,9 +47,10 @@ template <class T>
 class Pool {
  public:
   std::shared_ptr<T> acquire() {
-    const auto give_back = [shelf = shelf_](T* object) {
+    // An object with a weak pointer to itself keeps this function alive, so it lets the shelf go.
+    const auto give_back = [shelf = shelf_](T* object) mutable {
       object->reset();
-      shelf->put(std::unique_ptr<T>(object));
+      std::exchange(shelf, nullptr)->put(std::unique_ptr<T>(object));
     };
     return {shelf_->take().release(), give_back, allocator_};
   }

@@ -1,19 +1,32 @@
 #include "Base/detail/runtime.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "Base/base_settings.hpp"
 #include "Base/detail/stream_state.hpp"
+#include "Base/detail/text.hpp"
 
 namespace gpureco::detail {
 namespace {
+
+/// Only a device that is shared can be another backend's than the settings name.
+void check_backend(const Settings& settings, const DeviceInfo& device) {
+  const std::string wanted = lower_case(settings.text(setting::backend));
+  if (wanted == "auto" || wanted == lower_case(device.backend)) return;
+  throw Error(ErrorKind::settings,
+              fmt::format("backend = {}, but the device to share, {}, belongs to the backend {}",
+                          wanted, device.name, device.backend));
+}
 
 Runtime::Parts completed(Runtime::Parts parts) {
   if (!parts.shared) {
     parts.shared = std::make_shared<SharedDevice>(parts.registry, parts.settings, parts.log);
     parts.log.info(parts.shared->device->choice());
   }
+  check_backend(parts.settings, parts.shared->device->info());
   if (!parts.timers) {
     const bool traces = parts.settings.text(setting::timers) == "trace";
     parts.timers = std::make_shared<Timers>(
@@ -170,6 +183,7 @@ void Runtime::finalize() {
   if (is_finalized_.exchange(true)) return;
   for (const auto& chain : chains()) chain->close();
   workers_.stop();
+  watchdog().await_listeners();  // One of them may be starting the fallback.
   const Error reason = watchdog().failure().value_or(
       Error(ErrorKind::cancelled, "the Reconstruction ended while this work waited for an event"));
   for (const auto& stream : streams()) stream->abort(reason);

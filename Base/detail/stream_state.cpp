@@ -56,6 +56,14 @@ Event StreamState::unfinished() {
   return checkpoint();
 }
 
+Event StreamState::unreported() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(has_unreported_work_, false)) return {};
+  }
+  return checkpoint();
+}
+
 void StreamState::abort(const Error& error) {
   CommandList discarded;
   const std::lock_guard lock(mutex_);
@@ -66,7 +74,7 @@ void StreamState::abort(const Error& error) {
 
 void StreamState::recycle_if_over(Lock& lock) {
   if (!is_joined_ || is_scheduled_) return;
-  is_joined_ = has_new_work_ = false;
+  is_joined_ = has_new_work_ = has_unreported_work_ = false;
   error_.reset();
   own_error_.reset();
   times_.reset();
@@ -101,7 +109,7 @@ bool StreamState::take_commands(Executor& executor) {
   Lock lock(mutex_);
   if (queued_.empty() && visit_) {
     lock.unlock();
-    attempt([&] { executor.flush(); });
+    attempt([&] { executor.poll(); });
     lock.lock();
     urged_.wait_for(lock, doze, [&] { return is_urgent_; });
   }
@@ -198,6 +206,7 @@ void StreamState::end_marker(Executor& executor) {
   event->end(own_error_, std::exchange(times_, std::nullopt));
   const std::lock_guard lock(mutex_);
   if (!markers_.empty() && markers_.front() == event) markers_.pop();
+  if (!error_) error_ = own_error_;  // The next checkpoint may find no marker to follow.
   status_ = EventStatus::queued;
 }
 

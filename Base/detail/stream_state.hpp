@@ -30,13 +30,15 @@ class StreamState : public Task,
   void enqueue(Record record) {
     std::unique_lock lock(mutex_);
     record(queued_);
-    has_new_work_ = true;
+    has_new_work_ = has_unreported_work_ = true;
     schedule(lock, false);
   }
   Event checkpoint();
   Event join();
   /// An event that ends with the work so far; one that is done if there is none.
   Event unfinished();
+  /// A checkpoint, if there was any work since the last call.
+  Event unreported();
   /// Fails all checkpoints, present and future.
   void abort(const Error& error);
 
@@ -77,6 +79,7 @@ class StreamState : public Task,
   std::optional<Error> error_;
   EventStatus status_ = EventStatus::queued;  ///< Of the work before the next marker.
   bool has_new_work_ = false;                 ///< Since the last checkpoint.
+  bool has_unreported_work_ = false;
   bool is_scheduled_ = false;  ///< It has a worker, or waits for one or for an event.
   bool is_urgent_ = false;
   bool is_joined_ = false;

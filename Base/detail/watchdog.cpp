@@ -51,6 +51,12 @@ void Watchdog::listen(const std::shared_ptr<FailureListener>& listener) {
   changed_.notify_all();
 }
 
+void Watchdog::await_listeners() {
+  std::unique_lock lock(mutex_);
+  if (!has_failed() || thread_.get_id() == std::this_thread::get_id()) return;
+  changed_.wait(lock, [&] { return listeners_.empty() && !is_telling_; });
+}
+
 Error Watchdog::fail(const Error& error) {
   const std::lock_guard lock(mutex_);
   set_failure(error);
@@ -73,11 +79,14 @@ void Watchdog::run() {
   lock.lock();
   while (!stopping_) {
     const auto listeners = std::exchange(listeners_, {});
+    is_telling_ = true;
     lock.unlock();
     for (const auto& weak : listeners) {
       if (const auto listener = weak.lock()) listener->device_failed(*error_);
     }
     lock.lock();
+    is_telling_ = false;
+    changed_.notify_all();
     changed_.wait(lock, [&] { return stopping_ || !listeners_.empty(); });
   }
 }

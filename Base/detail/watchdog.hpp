@@ -45,6 +45,8 @@ class Watchdog : public std::enable_shared_from_this<Watchdog> {
   void end_build() { --builds_; }
 
   void listen(const std::shared_ptr<FailureListener>& listener);
+  /// If the device has failed, waits until the listeners have been told, and are no longer held.
+  void await_listeners();
   /// The first failure is the device's, for good. Returns that.
   Error fail(const Error& error);
   [[nodiscard]] bool has_failed() const { return has_failed_; }
@@ -75,6 +77,7 @@ class Watchdog : public std::enable_shared_from_this<Watchdog> {
   std::condition_variable changed_;
   std::vector<const Activity*> activities_;
   std::vector<std::weak_ptr<FailureListener>> listeners_;
+  bool is_telling_ = false;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace gpureco::detail {
@@ -59,10 +60,20 @@ void WatchedQueue::flush() {
   if (unretired_.empty()) return;
   try {
     watchdog_.throw_if_failed();
-    if (!std::exchange(is_flushed_, true)) queue_->flush();
+    flush_once();
   } catch (...) {
     give_up(unretired_.front());
   }
+}
+
+void WatchedQueue::flush_once() {
+  if (!is_flushed_) queue_->flush();
+  is_flushed_ = true;
+}
+
+void WatchedQueue::poll() {
+  flush();
+  retire_done();
 }
 
 void WatchedQueue::drain() {
@@ -167,9 +178,10 @@ bool WatchedQueue::settle(Clock::duration time) noexcept {
   while (!unretired_.empty() && !device_->is_abandoned() && Clock::now() < deadline) {
     watchdog_.note_progress();  // The failure in hand must not be taken for a hang.
     try {
-      if (!std::exchange(is_flushed_, true)) queue_->flush();
+      flush_once();
       queue_->wait(1, patience_for(watchdog_.timeout()));
     } catch (...) {  // The device has failed already; only `retire` can tell whether it is at rest.
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     try {
       if (queue_->retire().status == backend::CommandState::done) unretired_.pop();

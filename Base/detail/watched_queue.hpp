@@ -58,7 +58,8 @@ class WatchedQueue {
   void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
   /// A failure before the next `drain` ends also reports this slot's kernel error, if it can.
   void note_launch_in(backend::Memory& slot) { launched_in_ = &slot; }
-  void flush();
+  /// Sets the commands going, and notes those that are done. Does not wait.
+  void poll();
   /// Waits until every command is done.
   void drain();
   /// Drops what was kept. The queue must be empty.
@@ -70,6 +71,8 @@ class WatchedQueue {
  private:
   void before_submit(const CommandLabel& label);
   void after_submit(const CommandLabel& label);
+  void flush();
+  void flush_once();
   void retire_done();
   void note_done(const CommandLabel& label, std::optional<backend::DeviceTimes> device_times);
   void note_started();

@@ -136,7 +136,7 @@ TEST_P(Events, FailWhenTheirUserEventIsDropped) {
   const auto replaced = answer_behind(gate);
   gate = rec->user_event();
   EXPECT_ERROR(replaced.get(patience), cancelled, "dropped unset");
-  const auto dropped = answer_behind(UserEvent(std::move(gate)));
+  const auto dropped = answer_behind(rec->user_event());
   EXPECT_ERROR(dropped.get(patience), cancelled, "dropped unset");
 }
 
@@ -237,7 +237,8 @@ TEST_P(Events, ResumeCoroutines) {
   second.complete();
   EXPECT_EQ(waiting.result.get(), 42U);
   EXPECT_EQ(first_word({}, answer).result.wait_for(0s), std::future_status::ready);
-  EXPECT_ERROR(first_word({}, answer_behind(rec->user_event())).result.get(), cancelled, "dropped");
+  Coroutine failing = first_word({}, answer_behind(rec->user_event()));
+  EXPECT_ERROR(failing.result.get(), cancelled, "dropped");
 }
 
 TEST_P(Events, MakeADescriptorReadable) {
@@ -256,7 +257,8 @@ TEST_P(Events, MakeADescriptorReadable) {
   EXPECT_TRUE(is_readable(descriptor, patience));
   EXPECT_TRUE(answer.is_ready());
   EXPECT_TRUE(is_readable(EventDescriptor(answer.event()), 0s));
-  EXPECT_TRUE(is_readable(EventDescriptor(rec->user_event().event()), 0s));
+  const EventDescriptor of_a_failure(rec->user_event().event());
+  EXPECT_TRUE(is_readable(of_a_failure, 0s));
   EXPECT_FALSE(is_readable(never, 0s));
 }
 

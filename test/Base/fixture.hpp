@@ -18,7 +18,7 @@ using Words = std::vector<u32>;
 using Texts = std::vector<std::string>;
 
 /// For what must happen, however busy the machine is.
-constexpr auto patience = 60s;
+constexpr auto patience = 30s;
 /// For what must not happen.
 constexpr auto a_moment = 10ms;
 
