@@ -9,3 +9,9 @@ gpureco_add_test(base_test EVERY_BACKEND
           ../Backends/Cpu/cpu_test.cpp
   LIBRARIES gpureco::base gpureco::cpu gpureco_rehearsal_kernels mixing_kernels sample_kernels
             rapidcheck)
+
+find_program(GPURECO_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
+find_program(GPURECO_PYTHON python3)
+if(GPURECO_PYTHON)
+  add_test(NAME Layers COMMAND "${GPURECO_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py")
+endif()
