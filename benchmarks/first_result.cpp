@@ -33,9 +33,9 @@ void track_one_particle(const Settings& settings) {
   auto& tracking = rec.add_chain<tpc::Tracking>(detector);
   const float angle = detector.first_sector_angle * std::numbers::pi_v<float> / 180;
   std::vector<tpc::Cluster> clusters;
-  for (u16 row = 0; row < detector.rows.size(); ++row) {
-    const float x = detector.rows[row].x;
-    clusters.push_back({x * std::cos(angle), x * std::sin(angle), x / 2, 0, row});
+  for (u16 row = 0; const auto& pad_row : detector.rows) {
+    const float x = pad_row.x;
+    clusters.push_back({x * std::cos(angle), x * std::sin(angle), x / 2, 0, row++});
   }
   std::_Exit(tracking.submit(clusters).get().size() == 1 ? 0 : 1);
 }

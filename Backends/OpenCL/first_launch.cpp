@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <tuple>
+#include <utility>
 
 #include "Backends/OpenCL/memory.hpp"
 #include "Backends/OpenCL/queue.hpp"
+#include "Base/detail/open_device.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -62,7 +63,7 @@ bool launch_each_kernel(const SharedContext& context, BuiltProgram& program, con
   try {
     auto stage = std::make_unique<Rehearsal>(context);
     if (rehearse(*stage, program, module, group_sizes)) return true;
-    std::ignore = stage.release();  // Releasing a queue that hangs may hang too.
+    detail::leak(std::move(stage));  // Releasing a queue that hangs may hang too.
     return false;
   } catch (const Error& error) {
     context->log().debug(fmt::format("first launches of {}: {}", module.name, error.what()));

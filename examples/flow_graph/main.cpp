@@ -24,14 +24,14 @@ constexpr unsigned events = 12;
 constexpr unsigned in_flight = 3;
 
 /// Stands in for the experiment's reader: a straight track along the axis of the first sectors.
-Clusters read_event(const tpc::Detector& detector, unsigned tracks) {
+Clusters read_event(const tpc::Detector& detector, gpureco::u16 tracks) {
   std::vector<tpc::Cluster> clusters;
   for (gpureco::u16 sector = 0; sector < tracks; ++sector) {
     const float degrees = detector.first_sector_angle + 360.0F * sector / detector.sectors;
     const float angle = degrees * std::numbers::pi_v<float> / 180;
-    for (gpureco::u16 row = 0; row < detector.rows.size(); ++row) {
-      const float x = detector.rows[row].x;
-      clusters.push_back({x * std::cos(angle), x * std::sin(angle), 0.3F * x, sector, row});
+    for (gpureco::u16 row = 0; const auto& pad_row : detector.rows) {
+      const float x = pad_row.x;
+      clusters.push_back({x * std::cos(angle), x * std::sin(angle), 0.3F * x, sector, row++});
     }
   }
   return Clusters(std::move(clusters));
@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
   auto& tracking = rec.add_chain<tpc::Tracking>(detector);
 
   flow::graph graph;
-  unsigned read = 0;
+  gpureco::u16 read = 0;
   flow::input_node<Clusters> reader(graph, [&](tbb::flow_control& control) {
     if (read == events) control.stop();
     return read == events ? Clusters() : read_event(detector, ++read);

@@ -16,9 +16,9 @@ int main(int argc, char** argv) {
   // One particle, bent by the field, in sector 0. That sector's axis lies at 10 degrees.
   const float cos_axis = 0.98481F, sin_axis = 0.17365F;
   std::vector<tpc::Cluster> clusters;
-  for (gpureco::u16 row = 0; row < detector.rows.size(); ++row) {
-    const float x = detector.rows[row].x, y = 0.0004F * x * x, z = 0.3F * x;
-    clusters.push_back({x * cos_axis - y * sin_axis, x * sin_axis + y * cos_axis, z, 0, row});
+  for (gpureco::u16 row = 0; const auto& pad_row : detector.rows) {
+    const float x = pad_row.x, y = 0.0004F * x * x, z = 0.3F * x;
+    clusters.push_back({x * cos_axis - y * sin_axis, x * sin_axis + y * cos_axis, z, 0, row++});
   }
 
   const tpc::Tracks tracks = tracking.submit(clusters).get();

@@ -28,15 +28,15 @@ void add_clusters(const tpc::Detector& detector, const Helix& helix, std::mt1993
   const float degrees = detector.first_sector_angle + 360.0F * helix.sector / detector.sectors;
   const auto to_global = std::polar(1.0F, degrees * std::numbers::pi_v<float> / 180);
   std::normal_distribution<float> smear(0, resolution);
-  for (u16 row = 0; row < detector.rows.size(); ++row) {
-    const float x = detector.rows[row].x;
+  for (u16 row = 0; const auto& pad_row : detector.rows) {
+    const float x = pad_row.x;
     const float phi = std::asin(std::sin(helix.phi) + helix.curvature * x);
     const float y = x * std::tan((helix.phi + phi) / 2) + smear(random);
     const float z = helix.z + helix.tan_lambda * std::hypot(x, y) + smear(random);
-    if (std::abs(y) > detector.rows[row].half_width()) return;
+    if (std::abs(y) > pad_row.half_width()) return;
     const auto global = std::complex(x, y) * to_global;
     const auto sector = static_cast<u16>(helix.sector + (z > 0 ? 0 : detector.sectors));
-    clusters.push_back({global.real(), global.imag(), z, sector, row});
+    clusters.push_back({global.real(), global.imag(), z, sector, row++});
   }
 }
 

@@ -13,7 +13,7 @@ class OpenclDevices : public OnTestDriver {
     return message_of(ErrorKind::no_device, [&] { start(); });
   }
   std::string used_device() {
-    const std::string name = start().device().name;
+    std::string name = start().device().name;
     EXPECT_EQ(driver::record().device.name, name);
     return name;
   }

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 class OpenclFaults : public OnTestDriver {
  protected:
   OpenclFaults() { script.forwards = true; }
-  ~OpenclFaults() override { driver::set_kernels(driver::Kernels::finish); }
+  void TearDown() override { driver::set_kernels(driver::Kernels::finish); }
 
   Timer kernel_timer() {
     const auto timers = rec->timers();
