@@ -13,38 +13,15 @@ namespace gpureco::standalone {
 namespace {
 
 constexpr std::array own_settings = {
-    option::detector,
-    option::first,
-    option::count,
-    option::simulate,
-    option::preload,
-    option::max_clusters,
-    option::output,
-    option::json,
-    option::qa,
-    option::report,
-    option::report_clusters,
-    option::trace,
-    option::quiet,
-    option::runs,
-    option::warmup,
-    option::duration,
-    option::against,
-    option::seed,
-    option::particles,
-    option::collisions,
-    option::vertex_spread,
-    option::species,
-    option::spectrum,
-    option::mean_pt,
-    option::min_pt,
-    option::max_pt,
-    option::max_eta,
-    option::secondaries,
-    option::noise,
-    option::lost,
-    option::material,
-    option::curlers,
+    option::detector,  option::first,        option::count,           option::simulate,
+    option::preload,   option::max_clusters, option::output,          option::json,
+    option::qa,        option::report,       option::report_clusters, option::trace,
+    option::quiet,     option::runs,         option::warmup,          option::duration,
+    option::resume,    option::mpi,          option::against,         option::seed,
+    option::particles, option::collisions,   option::vertex_spread,   option::species,
+    option::spectrum,  option::mean_pt,      option::min_pt,          option::max_pt,
+    option::max_eta,   option::secondaries,  option::noise,           option::lost,
+    option::material,  option::curlers,
 };
 
 std::vector<Species> species_of(const Settings& settings) {
@@ -80,6 +57,41 @@ std::vector<SettingsTable> all_tables() {
   std::vector<SettingsTable> tables = library_tables();
   for (const SettingsTable table : binary_tables()) tables.push_back(table);
   return tables;
+}
+
+std::vector<Setting> physics_settings() {
+  std::vector<Setting> table = {option::detector};
+  std::ranges::copy(tpc::tracking_settings(), std::back_inserter(table));
+  return table;
+}
+
+std::vector<Setting> simulation_settings() {
+  std::vector<Setting> table;
+  std::ranges::copy_if(own_settings, std::back_inserter(table), [](const Setting& setting) {
+    return setting.key.starts_with("simulation.");
+  });
+  return table;
+}
+
+std::string ini_of(const Settings& settings, SettingsTable table) {
+  Settings chosen;
+  for (const Setting& setting : table) chosen.set(setting.key, canonical_value(settings, setting));
+  return chosen.to_ini(std::array{table});
+}
+
+std::string canonical_value(const Settings& settings, const Setting& setting) {
+  switch (setting.type) {
+    case SettingType::flag:
+      return settings.flag(setting) ? "true" : "false";
+    case SettingType::integer:
+      return std::to_string(settings.integer(setting));
+    case SettingType::real:
+      return fmt::format("{}", settings.real(setting));
+    case SettingType::bytes:
+      return std::to_string(settings.bytes(setting));
+    default:
+      return settings.text(setting);
+  }
 }
 
 bool is_given(const Settings& settings, const Setting& setting) {

@@ -46,8 +46,9 @@ inline constexpr Setting preload =
 inline constexpr Setting max_clusters = integer("input.max_clusters", "", "20000000", 1, 1 << 26,
                                                 "An event with more clusters is refused");
 
-inline constexpr Setting output = text(
-    "output.path", "output", "", "The folder for NAME.tracks.csv. For tune, the settings file");
+inline constexpr Setting output =
+    text("output.path", "output", "",
+         "A folder for NAME.tracks.csv, or an .h5 file. For tune, the settings file");
 inline constexpr Setting json = text("output.json", "json", "", "The file for the JSON report");
 inline constexpr Setting qa =
     flag("output.qa", "qa", "false", "Hold the tracks against the truth of simulated events");
@@ -69,6 +70,12 @@ inline constexpr Setting warmup =
 inline constexpr Setting duration =
     real("run.duration", "duration", "0", 0, 1e8,
          "Go round the events for this many seconds. 0 takes each once");
+
+inline constexpr Setting resume =
+    flag("run.resume", "resume", "false",
+         "Skip events whose output is complete, and of the same input and physics settings");
+inline constexpr Setting mpi =
+    flag("run.mpi", "", "true", "Share the events with the other processes of mpirun or srun");
 
 inline constexpr Setting against =
     text("compare.against", "against", "",
@@ -119,6 +126,17 @@ std::vector<SettingsTable> binary_tables();
 std::vector<SettingsTable> library_tables();
 /// The library's, and then the binary's.
 std::vector<SettingsTable> all_tables();
+
+/// Those that decide the tracks: the detector and the tracker's.
+std::vector<Setting> physics_settings();
+/// Those that decide a simulated event, besides the detector and the field.
+std::vector<Setting> simulation_settings();
+
+/// The effective values of these settings alone, as a file for --config.
+std::string ini_of(const Settings& settings, SettingsTable table);
+
+/// One text for all spellings of a value.
+std::string canonical_value(const Settings& settings, const Setting& setting);
 
 bool is_given(const Settings& settings, const Setting& setting);
 

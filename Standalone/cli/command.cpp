@@ -9,12 +9,16 @@ std::span<const Command> commands() {
       Command{"run", "PATH...", "Reconstruct the events of files and folders; - is standard input",
               "output,json,qa,report,detector,bz,backend,threads,runs,first,count,config,set",
               "simulate,trace,device,gpu-only,program,in-flight,memory,warmup,preload,duration,"
-              "timeout-ms,on-failure,inject-fault,quiet",
+              "resume,timeout-ms,on-failure,inject-fault,quiet",
               "gpureco run events/ --detector alice-run1 --bz=-0.5 --output tracks/", run_command},
-      Command{"generate", "FOLDER", "Write simulated events with their truth",
+      Command{"generate", "PATH",
+              "Write simulated events with their truth, to a folder or .h5 file",
               "count,particles,seed,species,spectrum,mean-pt,secondaries,noise,pile-up,curlers,"
               "detector,bz,set",
               "config,quiet", "gpureco generate events/ -n 10 --particles 2000", generate_command},
+      Command{"convert", "FROM TO", "Turn a folder of CSV files into one .h5 file, or back",
+              "detector,bz,config,set", "quiet", "gpureco convert events/ events.h5",
+              convert_command},
       Command{"compare", "PATH...", "Run two backends in step and name the first difference",
               "backend,against,detector,bz,simulate,first,count,config,set",
               "device,program,threads,timeout-ms,quiet",

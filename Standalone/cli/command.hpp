@@ -36,6 +36,7 @@ std::span<const Command> commands();
 
 ExitCode run_command(const Invocation& invocation);
 ExitCode generate_command(const Invocation& invocation);
+ExitCode convert_command(const Invocation& invocation);
 ExitCode compare_command(const Invocation& invocation);
 ExitCode tune_command(const Invocation& invocation);
 ExitCode devices_command(const Invocation& invocation);

@@ -29,8 +29,11 @@ sigset_t ending_signals() {
   return signals;
 }
 
-StallDetector::Seconds processor_time() {
-  return StallDetector::Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+/// 0 for the clock of a thread that has ended.
+StallDetector::Seconds time_on(clockid_t clock) {
+  timespec time = {};
+  ::clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 }  // namespace
@@ -111,6 +114,23 @@ void Supervisor::check() {
   const ExitCode code = code_if_blocked_;
   lock.unlock();
   give_up(reason, code);
+}
+
+StallDetector::Seconds Supervisor::processor_time() const {
+  const StallDetector::Seconds all = time_on(CLOCK_PROCESS_CPUTIME_ID);
+  return disregarded_ ? all - time_on(*disregarded_) : all;
+}
+
+void Supervisor::disregard_this_thread() {
+  const std::scoped_lock lock(mutex_);
+  pthread_getcpuclockid(pthread_self(), &disregarded_.emplace());
+}
+
+bool Supervisor::is_signalled() const {
+  sigset_t pending;
+  sigpending(&pending);
+  return stop_.stop_requested() || sigismember(&pending, SIGINT) == 1 ||
+         sigismember(&pending, SIGTERM) == 1;
 }
 
 void Supervisor::give_up(const std::string& reason, ExitCode code) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -59,6 +60,12 @@ class Supervisor {
   /// Stopped by Ctrl-C and SIGTERM. The command then has a moment to finish.
   [[nodiscard]] std::stop_token interruption() const { return stop_.get_token(); }
 
+  /// Whether one of the two has come. Unlike the token, it also tells during a rescue.
+  [[nodiscard]] bool is_signalled() const;
+
+  /// The calling thread only polls, so its processor time is no sign that the command moves.
+  void disregard_this_thread();
+
   /// 0 lets device calls take for ever.
   void set_timeout(std::chrono::milliseconds timeout);
   /// The device is open, so from now on a blocked call means failed events.
@@ -74,6 +81,7 @@ class Supervisor {
  private:
   void take_signal(int signal);
   void check();
+  [[nodiscard]] StallDetector::Seconds processor_time() const;
   [[noreturn]] void give_up(const std::string& reason, ExitCode code);
   [[noreturn]] void exit_now(ExitCode code);
   ExitCode final_code(ExitCode code);
@@ -89,6 +97,7 @@ class Supervisor {
   unsigned device_calls_ = 0;
   std::string_view activity_;
   StallDetector stall_;
+  std::optional<clockid_t> disregarded_;
   bool moved_ = false;  // Since the last check.
   Clock::time_point last_check_;
   ExitCode code_if_blocked_ = ExitCode::no_device;

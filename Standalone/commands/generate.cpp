@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "Standalone/cli/command.hpp"
+#include "Standalone/hdf5/conversion.hpp"
+#include "Standalone/hdf5/event_file.hpp"
 #include "Standalone/output/csv_writer.hpp"
 #include "Standalone/output/output_file.hpp"
 #include "Standalone/run/progress.hpp"
@@ -36,7 +38,7 @@ std::string generate_event(const Invocation& invocation, const tpc::Detector& de
   return fmt::format("{} particles, {} clusters", options.particles, event.clusters.size());
 }
 
-std::string folder_of(const Invocation& invocation) {
+std::string target_of(const Invocation& invocation) {
   std::vector<std::string> folders = invocation.paths;
   if (is_given(invocation.settings, option::output) && folders.empty()) {
     folders.push_back(invocation.settings.text(option::output));
@@ -57,11 +59,39 @@ std::string as_argument(const std::string& path) {
   return "'" + text + "'";
 }
 
+/// An HDF5 file of real events must not give way to simulated ones.
+void check_packed_target(const std::string& path) {
+  hdf5::require_module(path);
+  if (!std::filesystem::exists(path) ||
+      hdf5::EventFile(path).settings().find(option::seed.key) != std::string::npos) {
+    return;
+  }
+  throw Error(ErrorKind::usage,
+              path + " was not generated, so it may be real data; generate into another file");
+}
+
+void pack_events(const Invocation& invocation, const std::string& folder, const std::string& path) {
+  std::vector<Setting> table = physics_settings();
+  std::erase_if(table, [](const Setting& s) { return s.option != "detector" && s.option != "bz"; });
+  std::ranges::copy(simulation_settings(), std::back_inserter(table));
+  hdf5::pack({.from = folder, .to = path, .interruption = invocation.supervisor.interruption()},
+             hdf5::files_to_pack(folder), ini_of(invocation.settings, table));
+  std::filesystem::remove_all(folder);
+}
+
 }  // namespace
 
 ExitCode generate_command(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
-  const std::string folder = folder_of(invocation);
+  const std::string target = target_of(invocation);
+  const bool is_packed = hdf5::is_hdf5_name(target);
+  const std::string folder = is_packed ? hdf5::parts_folder(target) : target;
+  if (is_packed) {
+    check_packed_target(target);
+    if (std::filesystem::exists(folder)) {
+      throw Error(ErrorKind::usage, folder + " is left from a run that did not end; remove it");
+    }
+  }
   const tpc::Detector detector = tpc::detector(settings.text(option::detector));
   const auto first =
       static_cast<u64>(settings.integer(option::seed) + settings.integer(option::first));
@@ -72,8 +102,9 @@ ExitCode generate_command(const Invocation& invocation) {
     const std::string name = fmt::format("event{}", seed);
     progress.advance(name, generate_event(invocation, detector, folder, name, seed));
   }
+  if (is_packed) pack_events(invocation, folder, target);
   invocation.log.info(fmt::format("To reconstruct them: gpureco run {} --detector {} --bz={} --qa",
-                                  as_argument(folder), as_argument(settings.text(option::detector)),
+                                  as_argument(target), as_argument(settings.text(option::detector)),
                                   field_of(settings)));
   return ExitCode::done;
 }

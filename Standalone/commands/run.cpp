@@ -3,6 +3,8 @@
 #include "Standalone/cli/command.hpp"
 #include "Standalone/output/observers.hpp"
 #include "Standalone/output/output_file.hpp"
+#include "Standalone/ranks/job.hpp"
+#include "Standalone/ranks/launch.hpp"
 #include "Standalone/run/event_loop.hpp"
 #include "Standalone/run/selection.hpp"
 #include "Standalone/settings.hpp"
@@ -13,21 +15,31 @@ namespace {
 /// How long the supervisor waits for a report that is already being written.
 constexpr std::chrono::seconds report_grace(10);
 
+std::unique_ptr<ranks::Job> join_job(const Invocation& invocation) {
+  const int count = ranks::launched_ranks(invocation.settings);
+  return count > 1 ? std::make_unique<ranks::Job>(invocation, count) : nullptr;
+}
+
+Invocation with_logger(Invocation invocation, Logger log) {
+  invocation.log = std::move(log);
+  return invocation;
+}
+
 /// A run ends in `finish`, called once: by the command, or by the supervisor if that is blocked.
 class Run {
  public:
-  explicit Run(const Invocation& invocation)
-      : invocation_(invocation),
-        selection_(select_events(invocation)),
-        observers_(make_observers(invocation)),
-        ledger_(selection_.entries) {
-    std::vector<std::string> inputs = selection_.inputs;
-    std::vector<std::string> outputs;
-    for (const auto& observer : observers_) {
-      std::ranges::move(observer->inputs(selection_.entries), std::back_inserter(inputs));
-      std::ranges::move(observer->outputs(selection_.entries), std::back_inserter(outputs));
-    }
-    prepare_outputs(outputs, inputs);
+  /// `job` is null for a single process.
+  Run(const Invocation& invocation, std::unique_ptr<ranks::Job> job)
+      : is_first_(!job || job->is_first()),
+        invocation_(job ? with_logger(invocation, ranks::logger_for(job->place(), invocation.log))
+                        : invocation),
+        // All ranks would say the same about the list of events.
+        selection_(select_events(is_first_ ? invocation : with_logger(invocation, {}))),
+        observers_(make_observers(invocation_)),
+        ledger_(selection_.entries),
+        job_(std::move(job)) {
+    if (is_first_) start_observers();
+    if (job_) job_->begin(selection_, observers_);
     invocation_.supervisor.set_rescue([this](const std::string& reason, bool is_failure) {
       ledger_.stop(reason);
       finish(is_failure);
@@ -38,32 +50,66 @@ class Run {
   ~Run() { invocation_.supervisor.set_rescue(nullptr); }
 
   ExitCode execute() {
-    Tracker tracker(invocation_, as_observers_need(invocation_.settings),
-                    *selection_.options.detector);
-    describe(tracker);
-    invocation_.supervisor.device_is_ready();
-    work(tracker);
-    if (invocation_.supervisor.interruption().stop_requested())
+    std::optional<Tracker> tracker;
+    open_device(tracker);
+    if (tracker) {
+      describe(*tracker);
+      invocation_.supervisor.device_is_ready();
+      job_ ? work_in_job(*tracker) : work_alone(*tracker);
+      describe(*tracker);
+    }
+    if (invocation_.supervisor.interruption().stop_requested()) {
       ledger_.stop("the run was interrupted");
-    describe(tracker);
+    }
     const ExitCode code = finish(/*device_lost=*/false);
     invocation_.supervisor.conclude(code);
     return code;
   }
 
  private:
-  void work(Tracker& tracker) {
-    const std::size_t events = selection_.entries.size();
-    const std::chrono::duration<double> duration(invocation_.settings.real(option::duration));
-    Schedule schedule = each_once(events);
-    if (duration.count() > 0) {
-      schedule = round_until(events, Clock::now() + std::chrono::ceil<Clock::duration>(duration));
-      ledger_.forgive_unreached();
+  void start_observers() {
+    std::vector<std::string> inputs = selection_.inputs;
+    std::vector<std::string> outputs;
+    for (const auto& observer : observers_) {
+      std::ranges::move(observer->inputs(selection_.entries), std::back_inserter(inputs));
+      std::ranges::move(observer->outputs(selection_.entries), std::back_inserter(outputs));
     }
-    Progress progress(invocation_.console, invocation_.log, events, duration.count());
+    prepare_outputs(outputs, inputs);
+    for (const auto& observer : observers_) observer->run_starts();
+  }
+
+  /// A rank without a device stays in its job, which decides what follows.
+  void open_device(std::optional<Tracker>& tracker) try {
+    Settings settings = as_observers_need(invocation_.settings);
+    if (job_) settings = ranks::settings_for(job_->place(), settings, invocation_.supervisor);
+    tracker.emplace(invocation_, settings, *selection_.options.detector);
+  } catch (const Error& error) {
+    if (!job_ || exit_code_for(error.kind()) != ExitCode::no_device) throw;
+    invocation_.log.error(error.what());
+    ledger_.stop("it has no usable device");
+  }
+
+  void work_alone(Tracker& tracker) {
+    const std::size_t events = selection_.entries.size();
+    const double duration = invocation_.settings.real(option::duration);
+    if (duration > 0) ledger_.forgive_unreached();
+    Progress progress(invocation_.console, invocation_.log, events, duration);
+    const auto end_turn = [&](std::size_t event, const std::string& outcome) {
+      progress.advance(selection_.entries[event].name, outcome);
+    };
     ledger_.begin();
-    run_events({invocation_, selection_.entries, tracker, observers_, ledger_, progress},
-               std::move(schedule));
+    run_events({invocation_, selection_.entries, tracker, observers_, ledger_, end_turn},
+               schedule_for(events, duration));
+  }
+
+  void work_in_job(Tracker& tracker) {
+    const auto end_turn = [&](std::size_t event, const std::string& outcome) {
+      const auto [record, is_settled] = ledger_.record(event);
+      job_->end_turn({event, outcome, is_settled, record});
+    };
+    run_events({invocation_, selection_.entries, tracker, observers_, ledger_, end_turn,
+                /*has_peers=*/true},
+               [&] { return job_->next_turn(); });
   }
 
   void describe(const Tracker& tracker) {
@@ -78,12 +124,20 @@ class Run {
     std::optional<RunReport> report = lock ? ledger_.close(device_lost) : std::nullopt;
     if (!report) return ExitCode::events_failed;
     report->device = device_;
-    report->settings = invocation_.settings;
-    report->detector = selection_.options.detector->name;
     report->peak_resident_bytes = peak_resident_bytes();
-    for (const auto& observer : observers_) observer->contribute(*report);
-    const bool reported = tell_observers(*report);
-    const ExitCode code = exit_code_of(report->events);
+    if (job_) report = job_->hand_in(std::move(*report));
+    // The first rank's exit code is the job's.
+    const ExitCode code = report ? publish(*report) : ExitCode::done;
+    if (job_) job_->end(code);
+    return code;
+  }
+
+  ExitCode publish(RunReport& report) {
+    report.settings = invocation_.settings;
+    report.detector = selection_.options.detector->name;
+    for (const auto& observer : observers_) observer->contribute(report);
+    const bool reported = tell_observers(report);
+    const ExitCode code = exit_code_of(report);
     return code == ExitCode::done && !reported ? ExitCode::events_failed : code;
   }
 
@@ -100,16 +154,24 @@ class Run {
     return all_succeeded;
   }
 
-  const Invocation& invocation_;
+  const bool is_first_;
+  const Invocation invocation_;
   const Selection selection_;
   const Observers observers_;
   Ledger ledger_;
   std::timed_mutex finish_mutex_;
   DeviceReport device_;
+  const std::unique_ptr<ranks::Job> job_;  // Last, because its thread calls the observers.
 };
 
 }  // namespace
 
-ExitCode run_command(const Invocation& invocation) { return Run(invocation).execute(); }
+ExitCode run_command(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  if (settings.flag(option::resume) && settings.text(option::output).empty()) {
+    throw Error(ErrorKind::usage, "--resume needs the --output of the run that it continues");
+  }
+  return Run(invocation, join_job(invocation)).execute();
+}
 
 }  // namespace gpureco::standalone

@@ -39,7 +39,10 @@ std::string_view trim_cell(std::string_view cell) {
     before = cell.size();
     for (const std::string_view padding : paddings) {
       if (cell.starts_with(padding)) cell.remove_prefix(padding.size());
-      if (cell.ends_with(padding)) cell.remove_suffix(padding.size());
+      // A lone 0xA0 is Latin-1's no-break space, but it also ends UTF-8 letters.
+      const bool ends_letter = padding == "\xA0" && cell.size() > 1 &&
+                               static_cast<unsigned char>(cell[cell.size() - 2]) >= 0x80;
+      if (cell.ends_with(padding) && !ends_letter) cell.remove_suffix(padding.size());
     }
   }
   return cell;

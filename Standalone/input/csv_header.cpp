@@ -32,7 +32,10 @@ CsvHeader header_with(std::string_view line, char delimiter) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   if (delimiter == blank_delimiter) std::erase_if(cells, is_unit);
   CsvHeader header{delimiter, {}};
-  for (const std::string_view cell : cells) header.columns.push_back(column_named(cell));
+  for (const std::string_view cell : cells) {
+    header.columns.push_back(column_named(cell));
+    if (header.columns.back() == Column::other) header.other_names.emplace_back(cell);
+  }
   return header;
 }
 

@@ -18,13 +18,16 @@ std::string_view to_string(Column column);
 
 struct CsvHeader {
   char delimiter = ',';
-  std::vector<Column> columns;  ///< Without the unnamed ones at the end.
+  std::vector<Column> columns;                ///< Without the unnamed ones at the end.
+  std::vector<std::string> other_names = {};  ///< Of the columns that are `other`.
 
   [[nodiscard]] bool has(Column column) const { return std::ranges::count(columns, column) > 0; }
   [[nodiscard]] bool is_complete() const {
     return has(Column::x) && has(Column::y) && has(Column::z);
   }
-  bool operator==(const CsvHeader&) const = default;
+  bool operator==(const CsvHeader& other) const {
+    return delimiter == other.delimiter && columns == other.columns;
+  }
 };
 
 /// The text holds nothing like a header, so it may be no table of clusters at all.

@@ -27,8 +27,12 @@ bool starts_like_a_number(std::string_view line) {
 
 }  // namespace
 
-CsvReader::CsvReader(LineReader lines, const tpc::Detector& detector)
-    : lines_(std::move(lines)), detector_(detector), header_(find_header(lines_, first_row_)) {}
+CsvReader::CsvReader(LineReader lines, const tpc::Detector* detector)
+    : lines_(std::move(lines)),
+      detector_(detector),
+      sectors_(detector != nullptr ? 2 * detector->sectors : not_given),
+      rows_(detector != nullptr ? static_cast<unsigned>(detector->rows.size()) : not_given),
+      header_(find_header(lines_, first_row_)) {}
 
 bool CsvReader::next(CsvRow& row) {
   std::size_t skipped_lines = 0;
@@ -76,6 +80,7 @@ std::string_view CsvReader::with_quoted_line_ends(std::string_view line) {
 void CsvReader::parse(std::string_view line, CsvRow& row) {
   row.cluster.sector = row.cluster.row = not_given;
   row.problem.clear();
+  row.others.clear();
   CellCursor cells(line, header_.delimiter);
   for (const Column column : header_.columns) {
     if (cells.at_end()) fail_on_cell_count(line);
@@ -98,17 +103,17 @@ void CsvReader::parse_cell(Column column, CellCursor& cells, CsvRow& row) {
       row.cluster.z = coordinate(column, cells, row);
       break;
     case Column::sector:
-      row.cluster.sector = index(column, 2 * detector_.sectors, cells, row);
+      row.cluster.sector = index(column, sectors_, cells, row);
       break;
     case Column::row:
-      row.cluster.row = index(column, static_cast<unsigned>(detector_.rows.size()), cells, row);
+      row.cluster.row = index(column, rows_, cells, row);
       break;
     case Column::event:
       row.event = cells.next();
       if (row.event.empty()) lines_.fail("the cell of the column 'event' is empty");
       break;
     case Column::other:
-      cells.next();
+      row.others.push_back(cells.next());
   }
 }
 
@@ -133,8 +138,10 @@ u16 CsvReader::index(Column column, unsigned count, CellCursor& cells, CsvRow& r
     complain(column, cell, "not a whole number", row);
   } else if (number < 0 || number >= count) {
     complain(column, cell,
-             fmt::format("but the detector {} has {}s 0 to {}; is --detector right?",
-                         detector_.name, to_string(column), count - 1),
+             detector_ == nullptr
+                 ? "which no detector has"
+                 : fmt::format("but the detector {} has {}s 0 to {}; is --detector right?",
+                               detector_->name, to_string(column), count - 1),
              row);
   }
   return row.problem.empty() ? static_cast<u16>(number) : not_given;
@@ -160,9 +167,10 @@ void CsvReader::fail_on_cell_count(std::string_view line) const {
 /// empty cell, or by a sector or row that lacks the last digits of the one where the cluster lies.
 void CsvReader::check_last_line(const CsvRow& row) const {
   if (!row.problem.empty()) throw Error(ErrorKind::input, row.problem + "; is the file cut off?");
+  if (detector_ == nullptr) return;
   const Column last = header_.columns.back();
   tpc::Cluster found = {row.cluster.x, row.cluster.y, row.cluster.z, not_given, not_given};
-  const Placement placement(detector_);
+  const Placement placement(*detector_);
   if ((last != Column::sector && last != Column::row) || !placement.place(found)) return;
   const auto member = last == Column::row ? &tpc::Cluster::row : &tpc::Cluster::sector;
   tpc::Cluster given = row.cluster;

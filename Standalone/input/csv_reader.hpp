@@ -13,15 +13,16 @@ namespace gpureco::standalone {
 class CellCursor;
 
 struct CsvRow {
-  tpc::Cluster cluster{};  ///< Its sector and row may be `not_given`.
-  std::string_view event;  ///< Valid until the next row is read.
-  std::string problem;     ///< A message, if a cell is bad. That spoils this row's event only.
+  tpc::Cluster cluster{};                ///< Its sector and row may be `not_given`.
+  std::string_view event;                ///< Valid until the next row is read.
+  std::vector<std::string_view> others;  ///< The cells of further columns; as long valid.
+  std::string problem;  ///< A message, if a cell is bad. That spoils this row's event only.
 };
 
 class CsvReader {
  public:
-  /// Reads the header. `detector` must outlive the reader.
-  CsvReader(LineReader lines, const tpc::Detector& detector);
+  /// Reads the header. `detector` must outlive the reader. If it is null, any sector and row pass.
+  CsvReader(LineReader lines, const tpc::Detector* detector);
 
   /// False after the last row. Throws for what casts doubt on the whole file, as a cut-off line.
   bool next(CsvRow& row);
@@ -42,7 +43,9 @@ class CsvReader {
   void check_last_line(const CsvRow& row) const;
 
   LineReader lines_;
-  const tpc::Detector& detector_;
+  const tpc::Detector* detector_;
+  unsigned sectors_;  // Of both sides.
+  unsigned rows_;
   std::optional<std::string_view> first_row_;
   CsvHeader header_;
   char decimal_mark_ = '.';  // That of the last number, as the next one will likely have it too.

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "Standalone/hdf5/event_file.hpp"
 #include "Standalone/input/csv_header.hpp"
 #include "Standalone/input/preparation.hpp"
 
@@ -20,47 +21,6 @@ bool remove_ending(std::string& name, std::string_view ending) {
                      ::strcasecmp(name.c_str() + name.size() - ending.size(), ending.data()) == 0;
   if (found) name.resize(name.size() - ending.size());
   return found;
-}
-
-enum class FileKind {
-  table,  ///< Meant as one, so it is an error if it is none.
-  text,   ///< Perhaps a table, perhaps a README.
-  other,
-};
-
-struct FileName {
-  std::string stem;
-  FileKind kind = FileKind::other;
-};
-
-FileName classify(const std::string& path) {
-  if (path == "-") return {"stdin", FileKind::table};
-  FileName file{as_file_name(fs::path(path).filename().string())};
-  remove_ending(file.stem, ".gz");
-  if (remove_ending(file.stem, ".csv") || remove_ending(file.stem, ".tsv")) {
-    file.kind = FileKind::table;
-  } else if (remove_ending(file.stem, ".txt") || remove_ending(file.stem, ".dat")) {
-    file.kind = FileKind::text;
-  }
-  // Our own outputs, hidden files and a spreadsheet's lock files.
-  if (file.stem.ends_with(".tracks") || file.stem.starts_with('.') || file.stem.starts_with("~$")) {
-    file.kind = FileKind::other;
-  }
-  return file;
-}
-
-/// With event2 before event10.
-std::vector<std::string> event_files_in(const std::string& folder) {
-  std::vector<std::string> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    std::error_code ignored;
-    if (entry.is_directory(ignored) || classify(entry.path()).kind == FileKind::other) continue;
-    files.push_back(entry.path());
-  }
-  std::ranges::sort(files, [](const std::string& a, const std::string& b) {
-    return ::strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-  return files;
 }
 
 class EventLister {
@@ -99,21 +59,24 @@ class EventLister {
   void add_folder(const std::string& folder) {
     const std::size_t before = entries_.size();
     try {
-      for (const std::string& file : event_files_in(folder)) {
-        add_file(file, classify(file).kind == FileKind::text);
+      for (const std::string& file : files_in(folder)) {
+        const FileKind kind = classify(file).kind;
+        if (kind != FileKind::other && kind != FileKind::tracks)
+          add_file(file, kind != FileKind::table);
       }
     } catch (const fs::filesystem_error& error) {
       add_failure(folder, fmt::format("{}: cannot list it: {}", folder, error.code().message()));
     }
     if (entries_.size() > before) return;
-    add_failure(folder, folder + ": the folder holds no events, such as NAME.csv or NAME.csv.gz");
+    add_failure(folder,
+                folder + ": the folder holds no events, such as NAME.csv, NAME.csv.gz or NAME.h5");
   }
 
   void add_file(const std::string& path, bool may_ignore) {
     try {
       std::ranges::move(events_of_file(path), std::back_inserter(entries_));
     } catch (const NoHeader& error) {
-      if (may_ignore) return log_.info(path + " is no table of clusters, and is passed over");
+      if (may_ignore) return log_.info(path + " holds no table of clusters, and is passed over");
       add_failure(path, error.what());
     } catch (const Error& error) {
       add_failure(path, error.what());
@@ -122,7 +85,10 @@ class EventLister {
 
   /// The one place that knows which formats there are.
   [[nodiscard]] std::vector<EventEntry> events_of_file(const std::string& path) const {
-    return csv_events(path, classify(path).stem, options_);
+    if (!hdf5::is_hdf5_name(path)) return csv_events(path, classify(path).stem, options_);
+    std::vector<EventEntry> entries = hdf5::events_in(path, options_);
+    if (entries.empty()) throw NoHeader(path + ": it holds no clusters; is it a file of tracks?");
+    return entries;
   }
 
   void add_failure(const std::string& path, const std::string& message) {
@@ -137,6 +103,34 @@ class EventLister {
 };
 
 }  // namespace
+
+FileName classify(const std::string& path) {
+  if (path == "-") return {"stdin", FileKind::table};
+  FileName file{as_file_name(fs::path(path).filename().string())};
+  if (remove_ending(file.stem, ".h5") || remove_ending(file.stem, ".hdf5")) {
+    file.kind = FileKind::hdf5;
+  } else {
+    remove_ending(file.stem, ".gz");
+    if (remove_ending(file.stem, ".csv") || remove_ending(file.stem, ".tsv")) {
+      file.kind = file.stem.ends_with(".tracks") ? FileKind::tracks : FileKind::table;
+    } else if (remove_ending(file.stem, ".txt") || remove_ending(file.stem, ".dat")) {
+      file.kind = FileKind::text;
+    }
+  }
+  // Hidden files and a spreadsheet's lock files.
+  if (file.stem.starts_with('.') || file.stem.starts_with("~$")) file.kind = FileKind::other;
+  return file;
+}
+
+std::vector<std::string> files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    std::error_code ignored;
+    if (!entry.is_directory(ignored)) files.push_back(entry.path());
+  }
+  std::ranges::sort(files, in_natural_order);
+  return files;
+}
 
 std::vector<EventEntry> list_events(std::span<const std::string> paths, const InputOptions& options,
                                     const Logger& log) {

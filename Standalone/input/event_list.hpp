@@ -11,6 +11,24 @@
 
 namespace gpureco::standalone {
 
+enum class FileKind {
+  table,   ///< Meant as one of clusters, so it is an error if it is none.
+  text,    ///< Perhaps a table, perhaps a README.
+  tracks,  ///< NAME.tracks.csv
+  hdf5,
+  other,
+};
+
+struct FileName {
+  std::string stem;
+  FileKind kind = FileKind::other;
+};
+
+FileName classify(const std::string& path);
+
+/// All but its subfolders, in natural order.
+std::vector<std::string> files_in(const std::string& folder);
+
 /// The events of these files and folders, each with a name of its own; "-" is standard input.
 /// What cannot be read becomes an entry that throws when it is loaded, so that the rest still runs.
 std::vector<EventEntry> list_events(std::span<const std::string> paths, const InputOptions& options,

@@ -32,6 +32,9 @@ class ClusterIds {
            static_cast<u32>(std::ranges::upper_bound(kept_before_, index) - kept_before_.begin());
   }
 
+  /// Equal for equal ids.
+  [[nodiscard]] const std::vector<u32>& gaps() const { return kept_before_; }
+
  private:
   std::vector<u32> kept_before_;  // For each cluster that was left out.
 };
@@ -55,6 +58,7 @@ struct EventEntry {
   std::string file;  ///< As the user gave it; empty for a simulated event.
   /// Throws an error that names the file, the line and the cause.
   std::function<InputEvent()> load;
+  std::string group = {};  ///< Its name within an HDF5 file; else empty.
 };
 
 }  // namespace gpureco::standalone

@@ -11,8 +11,8 @@ namespace {
 class TableFile {
  public:
   TableFile(const std::string& path, std::string_view header) : file_(path) {
-    file_.write(header);
-    file_.write("\n");
+    line_.append(header).push_back(',');
+    end_line();
   }
 
   /// Each is followed by the separator, which `end_line` takes back.
@@ -24,10 +24,14 @@ class TableFile {
   void end_line() {
     line_.back() = '\n';
     file_.write(line_);
+    sum_.add_all(line_);
     line_.clear();
   }
 
-  void commit() { file_.commit(); }
+  Fingerprint commit() {
+    file_.commit();
+    return sum_.result();
+  }
 
  private:
   template <class Number>
@@ -38,6 +42,7 @@ class TableFile {
   }
 
   OutputFile file_;
+  Fingerprinter sum_;
   std::string line_;
 };
 
@@ -54,7 +59,8 @@ std::string track_columns() {
 
 }  // namespace
 
-void write_tracks(const std::string& path, const tpc::Tracks& tracks, const ClusterIds& ids) {
+Fingerprint write_tracks(const std::string& path, const tpc::Tracks& tracks,
+                         const ClusterIds& ids) {
   TableFile table(path, track_columns());
   for (const tpc::Track& t : tracks) {
     table.add(',', t.x, t.y, t.z, t.px, t.py, t.pz, t.charge, t.sigma_q_over_pt, t.chi2, t.ndf,
@@ -63,7 +69,7 @@ void write_tracks(const std::string& path, const tpc::Tracks& tracks, const Clus
     for (const u32 index : tracks.cluster_ids(t)) table.add(' ', ids.id_of(index));
     table.end_line();
   }
-  table.commit();
+  return table.commit();
 }
 
 void write_clusters(const std::string& path, std::span<const tpc::Cluster> clusters) {

@@ -7,11 +7,13 @@
 
 #include "Kernels/Tpc/tracking.hpp"
 #include "Standalone/input/input_event.hpp"
+#include "Standalone/output/fingerprint.hpp"
 #include "Standalone/simulation/simulation.hpp"
 
 namespace gpureco::standalone {
 
-void write_tracks(const std::string& path, const tpc::Tracks& tracks, const ClusterIds& ids);
+/// Returns the fingerprint of the file.
+Fingerprint write_tracks(const std::string& path, const tpc::Tracks& tracks, const ClusterIds& ids);
 
 void write_clusters(const std::string& path, std::span<const tpc::Cluster> clusters);
 

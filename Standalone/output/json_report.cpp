@@ -17,10 +17,12 @@ Json summary_json(const RunReport& report) {
   return {{"ok", totals.ok},
           {"failed", totals.failed},
           {"skipped", totals.skipped},
+          {"resumed", totals.resumed},
           {"clusters", totals.clusters},
           {"tracks", totals.tracks},
           {"chain_runs", report.executions},
           {"wall_seconds", report.wall_seconds},
+          {"hand_out_seconds", report.hand_out_seconds},
           {"events_per_second", totals.events_per_second},
           {"clusters_per_second", totals.clusters_per_second},
           {"latency_ms",
@@ -28,6 +30,21 @@ Json summary_json(const RunReport& report) {
             {"p90", latency.p90},
             {"p99", latency.p99},
             {"max", latency.max}}}};
+}
+
+Json ranks_json(std::span<const RankReport> ranks) {
+  Json json = Json::array();
+  for (const RankReport& rank : ranks) {
+    json.push_back({{"host", rank.host},
+                    {"backend", rank.device.device.backend},
+                    {"device", rank.device.device.name},
+                    {"device_id", rank.device.device.id},
+                    {"turns", rank.turns},
+                    {"waiting_seconds", rank.waiting_seconds},
+                    {"peak_resident_bytes", rank.peak_resident_bytes},
+                    {"stopped", rank.stop_reason.empty() ? Json() : Json(rank.stop_reason)}});
+  }
+  return json;
 }
 
 Json timers_json(std::span<const Timer> timers) {
@@ -56,6 +73,8 @@ Json event_json(const EventRecord& event) {
   Json json = {{"name", event.name},
                {"file", event.file},
                {"status", to_string(event.status)},
+               {"resumed", event.resumed},
+               {"rank", event.rank},
                {"backend", event.backend.empty() ? Json() : Json(event.backend)},
                {"clusters", event.clusters},
                {"strays", event.strays},
@@ -87,6 +106,7 @@ Json head_json(const RunReport& report) {
           {"settings", settings},
           {"stopped", report.stop_reason.empty() ? Json() : Json(report.stop_reason)},
           {"summary", summary_json(report)},
+          {"ranks", ranks_json(report.ranks)},
           {"memory",
            {{"peak_resident_bytes", report.peak_resident_bytes},
             {"arena_bytes", memory.arena_bytes},

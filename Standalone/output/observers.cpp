@@ -3,36 +3,16 @@
 #include <fmt/core.h>
 
 #include "Base/base_settings.hpp"
-#include "Standalone/output/csv_writer.hpp"
 #include "Standalone/output/json_report.hpp"
 #include "Standalone/output/summary.hpp"
 #include "Standalone/output/trace_file.hpp"
+#include "Standalone/output/track_files.hpp"
 #include "Standalone/page/page_observer.hpp"
 #include "Standalone/qa/qa_observer.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
 namespace {
-
-class TrackFiles : public RunObserver {
- public:
-  explicit TrackFiles(std::string folder) : folder_(std::move(folder)) {}
-
-  [[nodiscard]] std::vector<std::string> outputs(
-      std::span<const EventEntry> entries) const override {
-    std::vector<std::string> paths;
-    for (const EventEntry& entry : entries) paths.push_back(tracks_path(folder_, entry.name));
-    return paths;
-  }
-
-  void event_done(const EventEntry& entry, const InputEvent& input,
-                  const tpc::Tracks& tracks) override {
-    write_tracks(tracks_path(folder_, entry.name), tracks, input.ids);
-  }
-
- private:
-  std::string folder_;
-};
 
 /// One file, written at the end of the run.
 class FinalFile : public RunObserver {
@@ -81,9 +61,7 @@ FinalFile::Write trace_writer(const Logger& log) {
 Observers make_observers(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   Observers observers;
-  if (const std::string folder = settings.text(option::output); !folder.empty()) {
-    observers.push_back(std::make_unique<TrackFiles>(folder));
-  }
+  if (!settings.text(option::output).empty()) observers.push_back(make_track_files(invocation));
   if (const std::string path = path_for(settings, option::json); !path.empty()) {
     observers.push_back(std::make_unique<FinalFile>(path, write_json_report));
   }
@@ -111,10 +89,6 @@ Observers make_observers(const Invocation& invocation) {
 Settings as_observers_need(Settings settings) {
   if (!settings.text(option::trace).empty()) settings.set(setting::timers.key, "trace", "--trace");
   return settings;
-}
-
-std::string tracks_path(const std::string& folder, const std::string& name) {
-  return folder + (folder.ends_with('/') ? "" : "/") + name + ".tracks.csv";
 }
 
 }  // namespace gpureco::standalone

@@ -12,7 +12,4 @@ Observers make_observers(const Invocation& invocation);
 /// The settings for the tracker: a trace needs `timers = trace`.
 Settings as_observers_need(Settings settings);
 
-/// "FOLDER/NAME.tracks.csv"
-std::string tracks_path(const std::string& folder, const std::string& name);
-
 }  // namespace gpureco::standalone

@@ -124,6 +124,14 @@ void write_file(const std::string& path, std::string_view text) {
   file.commit();
 }
 
+void remove_abandoned_files(const std::string& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".gpureco-") && name.ends_with(".part")) fs::remove(entry, ignored);
+  }
+}
+
 void prepare_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs) {
   std::map<FileIdentity, std::string> read;
   for (const std::string& input : inputs) {

@@ -50,6 +50,9 @@ class OutputFile {
 
 void write_file(const std::string& path, std::string_view text);
 
+/// Removes the temporary files that a killed process left in a folder to which nobody writes.
+void remove_abandoned_files(const std::string& folder);
+
 /// Makes the folders of these outputs. Throws a usage error, before any work is spent, if one of
 /// them cannot be written, is one of the inputs, or is there twice.
 void prepare_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs);

@@ -62,19 +62,32 @@ std::string device_text(const RunReport& report) {
   const DeviceInfo& device = report.device.device;
   if (device.backend.empty()) return "";
   const auto moved = std::ranges::count_if(report.events, [&](const EventRecord& event) {
-    return event.status == Status::ok && event.backend != device.backend;
+    return event.status == Status::ok && !event.resumed &&
+           event.backend != (report.ranks.empty() ? report.device : report.ranks[event.rank].device)
+                                .device.backend;
   });
   return fmt::format("{} (backend {}, program {}){}", device.name, device.backend,
                      report.device.program,
                      moved > 0 ? fmt::format("; {} events fell back to the CPU", moved) : "");
 }
 
+std::string ranks_text(std::span<const RankReport> ranks) {
+  if (ranks.empty()) return "";
+  const auto [least, most] = std::ranges::minmax_element(ranks, {}, &RankReport::turns);
+  const auto left = std::ranges::count_if(ranks, [](auto& r) { return !r.stop_reason.empty(); });
+  return fmt::format("{}, with {} to {} events each{}", ranks.size(), least->turns, most->turns,
+                     left > 0 ? fmt::format("; {} left early", left) : "");
+}
+
 std::string speed_lines(const RunReport& report, const RunTotals& totals) {
   if (totals.ok == 0) return "";
   const std::string output = report.settings.text(option::output);
-  return line("Found", fmt::format("{} tracks in {} clusters; {}", totals.tracks, totals.clusters,
-                                   output.empty() ? "--output FOLDER writes them"
-                                                  : "written to " + output)) +
+  const std::string found =
+      line("Found",
+           fmt::format("{} tracks in {} clusters; {}", totals.tracks, totals.clusters,
+                       output.empty() ? "--output FOLDER writes them" : "written to " + output));
+  if (totals.latency.max == 0) return found;
+  return found +
          line("Throughput",
               fmt::format("{} events/s, {:.2f} million clusters/s",
                           rate_text(totals.events_per_second), totals.clusters_per_second / 1e6)) +
@@ -89,10 +102,12 @@ std::string summary_of(const RunReport& report) {
   const RunTotals totals = totals_of(report);
   const bool shows_qa = report.qa && report.settings.flag(option::qa);
   return timer_table(report) + (shows_qa ? qa::to_text(*report.qa, totals.ok) + "\n" : "") +
-         line("Device", device_text(report)) +
+         line("Device", device_text(report)) + line("Ranks", ranks_text(report.ranks)) +
          line("Events",
               fmt::format("{} ok, {} failed, {} skipped, in {:.2f} s with input and output",
                           totals.ok, totals.failed, totals.skipped, report.wall_seconds)) +
+         line("Resumed",
+              totals.resumed > 0 ? fmt::format("{} were already done", totals.resumed) : "") +
          line("Failed", names_with(report, Status::failed)) +
          line("Skipped", names_with(report, Status::skipped)) +
          line("Stopped", report.stop_reason) + speed_lines(report, totals) +

@@ -28,6 +28,9 @@ Tally tally_of(const InputEvent& input, const tpc::Tracks& tracks, const Truth& 
 /// Null if it has none.
 std::shared_ptr<const Truth> truth_of(const EventEntry& entry, const InputEvent& input) {
   if (input.truth) return input.truth;
+  if (std::optional<Truth> packed = read_packed_truth(entry, input.rows())) {
+    return std::make_shared<const Truth>(std::move(*packed));
+  }
   const std::optional<TruthFiles> files = find_truth(entry);
   return files ? std::make_shared<const Truth>(read_truth(*files, input.rows())) : nullptr;
 }

@@ -6,7 +6,10 @@
 #include <limits>
 
 #include "Base/error.hpp"
+#include "Kernels/Tpc/tracking.hpp"
+#include "Standalone/hdf5/event_file.hpp"
 #include "Standalone/input/cells.hpp"
+#include "Standalone/input/csv_tables.hpp"
 #include "Standalone/input/line_reader.hpp"
 
 namespace gpureco::standalone::qa {
@@ -21,7 +24,7 @@ constexpr std::size_t max_skipped_bytes = 16 * max_line_bytes;  // In a row, als
 /// A table of numbers whose header is the first line that names the column `particle`.
 class NumberTable {
  public:
-  explicit NumberTable(const std::string& path) : lines_(LineReader::open(path)) {
+  explicit NumberTable(LineReader lines) : lines_(std::move(lines)) {
     for (std::string_view line; lines_.next(line) && lines_.number() < max_lines_above_header;) {
       if (take_header(comment_text(line).value_or(line))) return;
     }
@@ -111,8 +114,8 @@ Particle particle_in(const NumberTable& row) {
   return particle;
 }
 
-void read_particles(const std::string& path, Truth& truth) {
-  for (NumberTable table(path); table.next();) {
+void read_particles(LineReader lines, Truth& truth) {
+  for (NumberTable table(std::move(lines)); table.next();) {
     const std::size_t expected = truth.particles.size() + 1;
     if (expected > max_particles) table.fail("more particles than the limit of 10 million");
     if (table.real("particle") != static_cast<double>(expected)) {
@@ -123,9 +126,9 @@ void read_particles(const std::string& path, Truth& truth) {
   }
 }
 
-void read_labels(const std::string& path, std::size_t clusters, Truth& truth) {
+void read_labels(LineReader lines, std::size_t clusters, Truth& truth) {
   const auto particles = static_cast<double>(truth.particles.size());
-  NumberTable table(path);
+  NumberTable table(std::move(lines));
   const bool has_second = table.has("second");
   while (truth.labels.size() <= clusters && table.next()) {
     truth.labels.push_back(static_cast<u32>(table.whole("particle", 0, particles)));
@@ -170,8 +173,25 @@ std::optional<TruthFiles> find_truth(const EventEntry& entry) {
 
 Truth read_truth(const TruthFiles& files, std::size_t clusters) {
   Truth truth;
-  read_particles(files.particles, truth);
-  read_labels(files.labels, clusters, truth);
+  read_particles(LineReader::open(files.particles), truth);
+  read_labels(LineReader::open(files.labels), clusters, truth);
+  return truth;
+}
+
+std::optional<Truth> read_packed_truth(const EventEntry& entry, std::size_t clusters) {
+  if (entry.group.empty()) return {};
+  const hdf5::EventFile file(entry.file);
+  if (!file.has(hdf5::table_path(entry.group, "labels"))) return {};
+  // By way of text, so that both forms get the same checks.
+  std::string text;
+  const auto lines_of = [&](const char* name, std::size_t max_rows) {
+    const std::string table = hdf5::table_path(entry.group, name);
+    text = csv_text(file.read(table, max_rows));
+    return LineReader(memory_bytes(text), file.place(table));
+  };
+  Truth truth;
+  read_particles(lines_of("particles", max_particles), truth);
+  read_labels(lines_of("labels", tpc::max_clusters_per_event), clusters, truth);
   return truth;
 }
 

@@ -22,4 +22,7 @@ std::optional<TruthFiles> find_truth(const EventEntry& entry);
 /// file, the line and the cause.
 Truth read_truth(const TruthFiles& files, std::size_t clusters);
 
+/// Of an event of an HDF5 file, if that has its tables `labels` and `particles`.
+std::optional<Truth> read_packed_truth(const EventEntry& entry, std::size_t clusters);
+
 }  // namespace gpureco::standalone::qa

@@ -22,6 +22,7 @@ class Workers {
         log_(loop.invocation.log),
         warm_ups_(warm_up_runs(loop.invocation.settings)),
         runs_(loop.invocation.settings.integer(option::runs)),
+        resumes_(loop.invocation.settings.flag(option::resume)),
         schedule_(std::move(schedule)),
         is_spoilt_(loop.entries.size()) {}
 
@@ -60,16 +61,31 @@ class Workers {
       input = loop_.entries[turn.event].load();
       if (!turn.is_repeat && !input->warning.empty()) log_.warning(input->warning);
       loop_.ledger.start(turn.event, *input, loop_.tracker.rec().device().backend);
+      if (resumes_ && !turn.is_repeat && recall(turn.event, *input)) return;
       const tpc::Tracks tracks = reconstruct(turn, *input);
       if (!turn.is_repeat) deliver(turn.event, *input, tracks);
-      loop_.progress.advance(name_of(turn.event),
-                             fmt::format("{} clusters, {} tracks", input->rows(), tracks.size()));
+      loop_.end_turn(turn.event,
+                     fmt::format("{} clusters, {} tracks", input->rows(), tracks.size()));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::cancelled && is_interrupted()) return;
       give_up(turn.event, error, !input);
     } catch (const std::exception& error) {
       give_up(turn.event, Error(ErrorKind::input, error.what()), !input);
     }
+  }
+
+  bool recall(std::size_t event, const InputEvent& input) {
+    EventRecord earlier = loop_.ledger.record(event).first;
+    const bool is_done = std::ranges::any_of(loop_.observers, [&](const auto& observer) {
+      return observer->recall(loop_.entries[event], input, earlier);
+    });
+    if (!is_done) return false;
+    earlier.status = Status::ok;
+    earlier.resumed = true;
+    earlier.backend.clear();
+    loop_.ledger.settle(event, [&](EventRecord& record) { record = earlier; });
+    loop_.end_turn(event, "already done");
+    return true;
   }
 
   tpc::Tracks reconstruct(Turn turn, const InputEvent& input) {
@@ -116,10 +132,10 @@ class Workers {
     if (status == Status::failed) {
       log_.error(unreadable ? error.what() : fmt::format("{}: {}", name_of(event), error.what()));
     }
-    if (status == Status::failed && !unreadable && has_lost_device(error)) {
+    if (status == Status::skipped ? loop_.has_peers : !unreadable && has_lost_device(error)) {
       loop_.ledger.stop(fmt::format("the device failed on {}", name_of(event)));
     }
-    loop_.progress.advance(name_of(event), std::string(to_string(status)));
+    loop_.end_turn(event, std::string(to_string(status)));
     const std::scoped_lock lock(mutex_);
     if (!is_spoilt_[event]) ++spoilt_;
     is_spoilt_[event] = true;
@@ -138,6 +154,7 @@ class Workers {
   const Logger& log_;
   const std::int64_t warm_ups_;
   const std::int64_t runs_;
+  const bool resumes_;
   std::mutex mutex_;
   Schedule schedule_;
   std::vector<bool> is_spoilt_;  // Such an event gets no further turn.

@@ -5,7 +5,6 @@
 
 #include "Standalone/run/ledger.hpp"
 #include "Standalone/run/observer.hpp"
-#include "Standalone/run/progress.hpp"
 #include "Standalone/run/schedule.hpp"
 #include "Standalone/run/tracker.hpp"
 
@@ -17,7 +16,10 @@ struct EventLoop {
   Tracker& tracker;
   const Observers& observers;
   Ledger& ledger;
-  Progress& progress;
+  /// Told a few words on how each turn has ended, from any thread.
+  std::function<void(std::size_t event, const std::string& outcome)> end_turn;
+  /// Other ranks can take the remaining events, so a failed device ends the loop even with `skip`.
+  bool has_peers = false;
 };
 
 /// One worker for each event in flight reads, reconstructs and writes, so with one of them nothing

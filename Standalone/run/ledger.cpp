@@ -87,6 +87,17 @@ void Ledger::settle(std::size_t event, const std::function<void(EventRecord&)>& 
   if (failure) std::rethrow_exception(failure);
 }
 
+std::pair<EventRecord, bool> Ledger::record(std::size_t event) const {
+  const std::scoped_lock lock(mutex_);
+  if (event >= report_.events.size()) return {};  // The books are closed.
+  return {report_.events[event], stages_[event] == Stage::settled};
+}
+
+void Ledger::add_times(std::size_t event, std::span<const float> milliseconds) {
+  const std::scoped_lock lock(mutex_);
+  milliseconds_[event].insert(milliseconds_[event].end(), milliseconds.begin(), milliseconds.end());
+}
+
 void Ledger::stop(const std::string& reason) {
   const std::scoped_lock lock(mutex_);
   if (report_.stop_reason.empty()) report_.stop_reason = reason;

@@ -30,6 +30,12 @@ class Ledger {
   /// the files.
   void settle(std::size_t event, const std::function<void(EventRecord&)>& deliver);
 
+  /// Without its times, and with whether it is settled.
+  [[nodiscard]] std::pair<EventRecord, bool> record(std::size_t event) const;
+
+  /// Of timed runs that another ledger has kept.
+  void add_times(std::size_t event, std::span<const float> milliseconds);
+
   /// No more events should start. The first reason counts.
   void stop(const std::string& reason);
   [[nodiscard]] bool is_stopped() const;

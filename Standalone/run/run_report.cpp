@@ -42,6 +42,7 @@ RunTotals totals_of(const RunReport& report) {
     if (event.status == Status::skipped) ++totals.skipped;
     if (event.status != Status::ok) continue;
     ++totals.ok;
+    if (event.resumed) ++totals.resumed;
     totals.clusters += event.clusters;
     totals.tracks += event.tracks;
   }
@@ -59,6 +60,14 @@ ExitCode exit_code_of(std::span<const EventRecord> events) {
   if (std::ranges::all_of(events, is_ok)) return ExitCode::done;
   return std::ranges::all_of(events, &EventRecord::unreadable) ? ExitCode::bad_usage
                                                                : ExitCode::events_failed;
+}
+
+ExitCode exit_code_of(const RunReport& report) {
+  const auto lacks_device = [](const RankReport& r) { return r.device.device.backend.empty(); };
+  const auto is_idle = [](const RankReport& rank) { return rank.turns == 0; };
+  const bool never_started =
+      std::ranges::any_of(report.ranks, lacks_device) && std::ranges::all_of(report.ranks, is_idle);
+  return never_started ? ExitCode::no_device : exit_code_of(report.events);
 }
 
 std::size_t peak_resident_bytes() {

@@ -81,6 +81,7 @@ struct Latency {
 
 struct RunTotals {
   std::size_t ok = 0, failed = 0, skipped = 0;
+  std::size_t resumed = 0;               ///< Of those that are ok.
   std::size_t clusters = 0, tracks = 0;  ///< Of the events that are ok.
   /// Of the timed runs, over `busy_seconds`.
   double events_per_second = 0, clusters_per_second = 0;
@@ -93,6 +94,8 @@ double percentile(std::vector<float> values, double percent);
 RunTotals totals_of(const RunReport& report);
 
 ExitCode exit_code_of(std::span<const EventRecord> events);
+/// The same, unless a job did not start because a rank has no device.
+ExitCode exit_code_of(const RunReport& report);
 
 /// Of this process; 0 if the system does not say.
 std::size_t peak_resident_bytes();

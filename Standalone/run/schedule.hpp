@@ -32,4 +32,10 @@ inline Schedule round_until(std::size_t events, Clock::time_point end) {
   };
 }
 
+/// For `duration` seconds from now, or each event once if that is 0.
+inline Schedule schedule_for(std::size_t events, double duration) {
+  const auto time = std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(duration));
+  return duration > 0 ? round_until(events, Clock::now() + time) : each_once(events);
+}
+
 }  // namespace gpureco::standalone

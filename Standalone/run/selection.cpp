@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "Standalone/hdf5/event_file.hpp"
 #include "Standalone/input/event_list.hpp"
 #include "Standalone/settings.hpp"
 
@@ -19,6 +20,17 @@ std::vector<EventEntry> all_events(const Invocation& invocation, const InputOpti
   if (simulated == 0) return list_events(invocation.paths, options, invocation.log);
   return simulated_events(simulated, static_cast<u64>(settings.integer(option::seed)),
                           simulation_options(settings), options);
+}
+
+/// The clusters do not show the field, so with the wrong one the momenta would be wrong in silence.
+void compare_fields(const std::string& path, const Invocation& invocation) try {
+  const Settings stored = Settings().load_text(hdf5::EventFile(path).settings(), path);
+  const double own = field_of(invocation.settings);
+  if (!stored.entries().contains("tpc.bz") || field_of(stored) == own) return;
+  invocation.log.warning(fmt::format("{} was written with --bz={}, and this run has --bz={}", path,
+                                     field_of(stored), own));
+} catch (const Error& error) {
+  invocation.log.warning(error.what());
 }
 
 void cut(std::vector<EventEntry>& entries, std::int64_t first, std::int64_t count) {
@@ -41,6 +53,7 @@ Selection select_events(const Invocation& invocation) {
   for (const EventEntry& entry : selection.entries) {
     const bool is_new = !entry.file.empty() && entry.file != selection.inputs.back();
     if (is_new) selection.inputs.push_back(entry.file);
+    if (is_new && !entry.group.empty()) compare_fields(entry.file, invocation);
   }
   cut(selection.entries, settings.integer(option::first), settings.integer(option::count));
   if (settings.flag(option::preload)) preload(selection.entries);

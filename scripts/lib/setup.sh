@@ -65,6 +65,20 @@ install_spirv_runtime() {
   say "provide one"
 }
 
+# Debian has no uproot. Only the test of scripts/import-vsd looks into .deps/uproot.
+install_uproot() {
+  local prefix="$root/.deps/uproot" conda
+  [[ -x "$prefix/bin/python" || ! -d "$root/../shared/alice-pp" ]] && return 0
+  python3 -c 'import uproot' 2>/dev/null && return 0
+  for conda in micromamba mamba conda; do
+    command -v "$conda" >/dev/null || continue
+    say "installing conda-forge's uproot in .deps/uproot for the test of scripts/import-vsd"
+    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge uproot \
+      </dev/null >&2 && return 0
+  done
+  say "there is no uproot, so the test of scripts/import-vsd will skip"
+}
+
 # Runs a command and shows what it printed only if it fails.
 quietly() {
   local output

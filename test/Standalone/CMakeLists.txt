@@ -1,5 +1,5 @@
 gpureco_add_test(standalone_test
-  SOURCES csv_test.cpp qa_test.cpp run_test.cpp simulation_test.cpp
+  SOURCES csv_test.cpp dispatcher_test.cpp qa_test.cpp run_test.cpp simulation_test.cpp
   LIBRARIES gpureco_standalone z)
 
 # The tests of the binary as a whole are in Python, which costs no compile time.
@@ -16,7 +16,7 @@ foreach(call IN ITEMS clCreateContext clEnqueueReadBuffer clReleaseContext)
   target_compile_definitions(blocking_${call} PRIVATE BLOCKING_CALL=${call})
 endforeach()
 
-foreach(module IN ITEMS commands failures same_bits seeing)
+foreach(module IN ITEMS commands failures hdf5 import_vsd ranks resume same_bits seeing)
   set(file "${CMAKE_CURRENT_SOURCE_DIR}/${module}_test.py")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   file(STRINGS "${file}" definitions REGEX "^    def test_")

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 BUILD = Path(os.environ.get("GPURECO_BUILD_DIR", ROOT / "build")).resolve()
 BINARY = BUILD / "bin" / "gpureco"
+RECEIPTS = ".gpureco-receipts"
 PATIENCE = 500  # seconds; a cold program build on a loaded machine takes a good part of it
 
 Result = subprocess.CompletedProcess[str]
@@ -45,6 +47,25 @@ class BinaryTest(unittest.TestCase):
         self.assertEqual(result.returncode, code, f"{line}\n{result.stdout}{result.stderr}")
         return result
 
+    def start(self, line: str, wrapper: str = "",
+              env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
+        """Start the binary in the scratch folder. It does not outlive the test."""
+        process = subprocess.Popen([*wrapper.split(), BINARY, *line.split(), "-q"], cwd=self.folder,
+                                   env=environment(**env or {}), stdin=subprocess.PIPE)
+        self.addCleanup(process.communicate)
+        # A launcher that is killed would leave its ranks behind.
+        self.addCleanup(process.terminate if wrapper else process.kill)
+        return process
+
+    def wait_for(self, name: str, process: subprocess.Popen[bytes]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not (self.folder / name).exists():
+            self.assertTrue(process.poll() is None and time.monotonic() < deadline, name)
+            time.sleep(0.01)
+
+    def need_module(self, name: str) -> None:
+        self.need((BUILD / f"lib/libgpureco_{name}.so").exists(), f"built without {name}")
+
     def generate(self, count: int = 3, options: str = "--particles 10") -> None:
         """Write events/event1.csv and so on."""
         self.gpureco(f"generate events -n {count} {options}")
@@ -56,7 +77,8 @@ class BinaryTest(unittest.TestCase):
         return [event["status"] for event in self.report()["events"]]
 
     def files(self, folder: str) -> dict[str, bytes]:
-        return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()}
+        return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()
+                if path.name != RECEIPTS}
 
     def table(self, name: str) -> list[dict[str, str]]:
         with (self.folder / name).open(newline="") as file:

@@ -1,11 +1,10 @@
 """What the binary does when a device hangs or fails, a driver blocks, or the user gives up."""
 
 import signal
-import subprocess
 import time
 import unittest
 
-from binary import BINARY, BUILD, PATIENCE, BinaryTest, Result, environment
+from binary import BUILD, PATIENCE, BinaryTest, Result
 
 # Long enough for any real kernel of these small events on a loaded machine.
 RUN = "run events -o out --json run.json --timeout-ms 1500"
@@ -20,19 +19,6 @@ class Test(BinaryTest):
     def with_blocking(self, call: str, code: int) -> Result:
         library = BUILD / "test/Standalone" / f"libblocking_{call}.so"
         return self.gpureco(f"{RUN} --backend opencl", code=code, env={"LD_PRELOAD": str(library)})
-
-    def start(self, line: str) -> subprocess.Popen[bytes]:
-        process = subprocess.Popen([BINARY, *line.split(), "-q"], cwd=self.folder,
-                                   env=environment(), stdin=subprocess.PIPE)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
-    def wait_for(self, name: str, process: subprocess.Popen[bytes]) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while not (self.folder / name).exists():
-            self.assertTrue(process.poll() is None and time.monotonic() < deadline, name)
-            time.sleep(0.01)
 
     def assert_stopped_at_the_first_event(self, cause: str) -> None:
         self.assertEqual(self.statuses(), ["failed", "skipped", "skipped"])

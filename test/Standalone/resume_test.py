@@ -1,0 +1,83 @@
+"""--resume runs what is missing, damaged or out of date, and nothing else."""
+
+import signal
+import unittest
+
+from binary import PATIENCE, RECEIPTS, ROOT, BinaryTest
+
+RUN = "run events --backend cpu -o out --json run.json --resume"
+MANY = "run --simulate 200 --particles 10 --backend cpu --in-flight 2"
+
+
+class Test(BinaryTest):
+    def run_again(self, line: str) -> list[str]:
+        """The names of the events that had to run."""
+        self.gpureco(line)
+        return [event["name"] for event in self.report()["events"] if not event["resumed"]]
+
+    def kill_and_resume(self, output: str, parts: str) -> None:
+        # So many runs of each event that the kill comes long before the end.
+        process = self.start(f"{MANY} -o {output} --runs 20")
+        self.wait_for(f"{parts}/event6.tracks.csv", process)
+        process.kill()
+        self.assertEqual(process.wait(PATIENCE), -signal.SIGKILL)
+        written = {name.split(".")[0] for name in self.files(parts) if name.endswith(".csv")}
+        (self.folder / parts / ".gpureco-0123.part").write_text("x,y")
+        again = self.run_again(f"{MANY} -o {output} --json run.json --resume")
+        self.assertLessEqual(len(written.intersection(again)), 2, "only those in flight")
+        self.assertGreaterEqual(len(again), 200 - len(written))
+        self.assertLess(len(written), 200)
+
+    def test_a_kill_loses_only_what_was_in_flight(self) -> None:
+        self.kill_and_resume("out", "out")
+        self.gpureco(f"{MANY} -o reference")
+        self.assert_same_tracks("out", "reference")
+        self.assertEqual((self.folder / "out" / RECEIPTS).read_text(),
+                         (self.folder / "reference" / RECEIPTS).read_text())
+
+    def test_a_kill_loses_no_more_of_an_hdf5_file(self) -> None:
+        self.need_module("hdf5")
+        self.kill_and_resume("out.h5", "out.h5.parts")
+        self.gpureco(f"{MANY} -o reference.h5")
+        self.assertEqual(self.run_again(f"{MANY} -o out.h5 --json run.json --resume"), [])
+        files = self.files(".")
+        self.assertEqual(set(files), {"out.h5", "reference.h5", "run.json"})
+        self.assertTrue(files["out.h5"] == files["reference.h5"])
+
+    def test_changed_inputs_and_outputs_run_again(self) -> None:
+        self.generate(6)
+        self.assertEqual(len(self.run_again(RUN)), 6)
+        first, before = self.report()["events"], self.files("out")
+        self.assertEqual(self.run_again(RUN), [])
+        self.assertEqual([e["tracks"] for e in self.report()["events"]],
+                         [e["tracks"] for e in first])
+
+        out, events = self.folder / "out", self.folder / "events"
+        (out / "event1.tracks.csv").unlink()
+        (out / "event2.tracks.csv").write_bytes(before["event2.tracks.csv"].replace(b"1", b"2"))
+        header, *rows = (events / "event3.csv").read_text().splitlines()
+        (events / "event3.csv").write_text("\n".join([header, *reversed(rows)]))
+        # A stray shifts the ids; another delimiter changes nothing.
+        (events / "event4.csv").write_text(
+            (events / "event4.csv").read_text().replace("\n", "\n1,1,1,0,0\n", 1))
+        (events / "event5.csv").write_text((events / "event5.csv").read_text().replace(",", ";"))
+        (out / RECEIPTS).write_bytes(b"\xff rubbish\n" + (out / RECEIPTS).read_bytes()[:-3])
+        self.assertEqual(self.run_again(RUN), ["event1", "event2", "event3", "event4", "event6"])
+        self.assertEqual(self.files("out")["event2.tracks.csv"], before["event2.tracks.csv"])
+        self.assertEqual(self.run_again(RUN), [])
+
+    def test_only_physics_settings_count(self) -> None:
+        self.generate(1)
+        preset = (ROOT / "config/detectors/alice-run3.ini").read_text()
+        (self.folder / "copy.ini").write_text(preset)
+        (self.folder / "short.ini").write_text(preset.replace("= 250", "= 249.5"))
+        self.gpureco("run events --backend cpu -o out")
+        self.assertEqual(self.run_again(f"{RUN} --threads 1 --bz 0.50 --detector copy.ini"), [])
+        for change in ("--bz=-0.5", "--set tpc.min_clusters=40", "--detector short.ini"):
+            self.assertEqual(self.run_again(f"{RUN} {change}"), ["event1"])
+            self.assertEqual(self.run_again(RUN), ["event1"])
+        self.assertIn("--output", self.gpureco("run events --resume", code=2).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
