@@ -70,13 +70,38 @@ void check_packed_target(const std::string& path) {
               path + " was not generated, so it may be real data; generate into another file");
 }
 
-void pack_events(const Invocation& invocation, const std::string& folder, const std::string& path) {
+/// False if it was interrupted.
+bool generate_folder(const Invocation& invocation, const std::string& folder) {
+  const Settings& settings = invocation.settings;
+  const tpc::Detector detector = tpc::detector(settings.text(option::detector));
+  const auto first =
+      static_cast<u64>(settings.integer(option::seed) + settings.integer(option::first));
+  const u64 count = std::max<u64>(static_cast<u64>(settings.integer(option::count)), 1);
+  Progress progress(invocation.console, invocation.log, count, 0);
+  for (u64 seed = first; seed < first + count; ++seed) {
+    if (invocation.supervisor.interruption().stop_requested()) return false;
+    const std::string name = fmt::format("event{}", seed);
+    progress.advance(name, generate_event(invocation, detector, folder, name, seed));
+  }
+  return true;
+}
+
+bool generate_packed(const Invocation& invocation, const std::string& path) {
+  check_packed_target(path);
   std::vector<Setting> table = physics_settings();
   std::erase_if(table, [](const Setting& s) { return s.option != "detector" && s.option != "bz"; });
   std::ranges::copy(simulation_settings(), std::back_inserter(table));
-  hdf5::pack({.from = folder, .to = path, .interruption = invocation.supervisor.interruption()},
-             hdf5::files_to_pack(folder), ini_of(invocation.settings, table));
-  std::filesystem::remove_all(folder);
+  const StagedFile staged(path);  // Only for a free name beside it.
+  const auto remove = [](const std::string* folder) {
+    std::error_code ignored;
+    std::filesystem::remove_all(*folder, ignored);
+  };
+  const std::string name = hdf5::parts_folder(staged.path());
+  const std::unique_ptr<const std::string, decltype(remove)> folder(&name, remove);
+  if (!generate_folder(invocation, *folder)) return false;
+  hdf5::pack({.from = *folder, .to = path, .interruption = invocation.supervisor.interruption()},
+             hdf5::files_to_pack(*folder), ini_of(invocation.settings, table));
+  return true;
 }
 
 }  // namespace
@@ -84,25 +109,8 @@ void pack_events(const Invocation& invocation, const std::string& folder, const 
 ExitCode generate_command(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   const std::string target = target_of(invocation);
-  const bool is_packed = hdf5::is_hdf5_name(target);
-  const std::string folder = is_packed ? hdf5::parts_folder(target) : target;
-  if (is_packed) {
-    check_packed_target(target);
-    if (std::filesystem::exists(folder)) {
-      throw Error(ErrorKind::usage, folder + " is left from a run that did not end; remove it");
-    }
-  }
-  const tpc::Detector detector = tpc::detector(settings.text(option::detector));
-  const auto first =
-      static_cast<u64>(settings.integer(option::seed) + settings.integer(option::first));
-  const u64 count = std::max<u64>(static_cast<u64>(settings.integer(option::count)), 1);
-  Progress progress(invocation.console, invocation.log, count, 0);
-  for (u64 seed = first; seed < first + count; ++seed) {
-    if (invocation.supervisor.interruption().stop_requested()) return ExitCode::interrupted;
-    const std::string name = fmt::format("event{}", seed);
-    progress.advance(name, generate_event(invocation, detector, folder, name, seed));
-  }
-  if (is_packed) pack_events(invocation, folder, target);
+  const auto generate = hdf5::is_hdf5_name(target) ? generate_packed : generate_folder;
+  if (!generate(invocation, target)) return ExitCode::interrupted;
   invocation.log.info(fmt::format("To reconstruct them: gpureco run {} --detector {} --bz={} --qa",
                                   as_argument(target), as_argument(settings.text(option::detector)),
                                   field_of(settings)));

@@ -19,7 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* settings_file = "settings.ini";
 constexpr const char* receipts_table = "receipts";
 
 /// A table of an event, and its file: FOLDER + NAME + ENDING + ".csv".

@@ -9,6 +9,8 @@
 
 namespace gpureco::standalone::hdf5 {
 
+constexpr const char* settings_file = "settings.ini";
+
 struct Conversion {
   std::string from;
   std::string to;

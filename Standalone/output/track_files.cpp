@@ -7,6 +7,7 @@
 
 #include "Standalone/hdf5/conversion.hpp"
 #include "Standalone/hdf5/event_file.hpp"
+#include "Standalone/input/event_list.hpp"
 #include "Standalone/output/csv_writer.hpp"
 #include "Standalone/output/output_file.hpp"
 #include "Standalone/output/receipts.hpp"
@@ -127,24 +128,44 @@ class PackedTracks final : public TrackFolder {
 
   void run_done(const RunReport& report) override {
     close_book(/*tidies=*/false);
-    const Receipts all = read_receipts(folder_);
-    std::string receipts;
     Texts files;
-    for (const EventRecord& event : report.events) {
-      // What an earlier run made of an event stays, if this one did not get to it.
-      const auto receipt = all.find(event.name);
-      const bool is_kept = event.status == Status::skipped && resumes_ && receipt != all.end() &&
-                           is_current(event.name, receipt->second);
-      if (event.status != Status::ok && !is_kept) continue;
-      files.push_back(tracks_path(folder_, event.name));
-      if (receipt != all.end()) receipts += receipt_line(event.name, receipt->second);
+    std::string lines;
+    for (const auto& [event, receipt] : receipts_to_pack(report)) {
+      files.push_back(tracks_path(folder_, event));
+      lines += receipt_line(event, receipt);
     }
-    write_file(files.emplace_back(folder_ + "/" + receipts_file), receipts);
+    write_file(files.emplace_back(folder_ + "/" + receipts_file), lines);
     hdf5::pack({folder_, path_}, files, ini_of(report.settings, physics_settings()));
-    std::filesystem::remove_all(folder_);
+    remove_parts();
   }
 
  private:
+  /// Of this run's events, and with --resume of those of earlier runs that it did not get to.
+  [[nodiscard]] Receipts receipts_to_pack(const RunReport& report) const {
+    const Receipts all = read_receipts(folder_);
+    Receipts chosen = resumes_ ? all : Receipts();
+    std::erase_if(chosen, [&](const auto& item) { return !is_current(item.first, item.second); });
+    for (const EventRecord& event : report.events) {
+      if (event.status == Status::failed) chosen.erase(event.name);
+      if (event.status != Status::ok) continue;
+      // If its receipt found no room on the disk, its tracks still count.
+      chosen[event.name] = all.contains(event.name) ? all.at(event.name) : Receipt();
+    }
+    return chosen;
+  }
+
+  /// Only what a run puts there.
+  void remove_parts() const {
+    for (const std::string& file : files_in(folder_)) {
+      const std::filesystem::path name = std::filesystem::path(file).filename();
+      if (file.ends_with(".tracks.csv") || name == receipts_file || name == hdf5::settings_file) {
+        std::filesystem::remove(file);
+      }
+    }
+    remove_abandoned_files(folder_);
+    ::rmdir(folder_.c_str());
+  }
+
   [[nodiscard]] bool holds_clusters() const try {
     if (!std::filesystem::is_regular_file(path_)) return false;
     const hdf5::EventFile file(path_);

@@ -99,7 +99,7 @@ class Workers {
         tracks = loop_.tracker.wait(future);
       });
       const std::int64_t all_runs = runs_ + (turn.is_repeat ? 0 : warm_ups_);
-      if (all_runs > 1) loop_.progress.note_run(1 / static_cast<double>(all_runs));
+      if (all_runs > 1) loop_.note_run(1 / static_cast<double>(all_runs));
     }
     return *tracks;
   }

@@ -18,6 +18,8 @@ struct EventLoop {
   Ledger& ledger;
   /// Told a few words on how each turn has ended, from any thread.
   std::function<void(std::size_t event, const std::string& outcome)> end_turn;
+  /// Told of each run of a turn that has several, with its share of that turn.
+  std::function<void(double share)> note_run;
   /// Other ranks can take the remaining events, so a failed device ends the loop even with `skip`.
   bool has_peers = false;
 };

@@ -40,6 +40,7 @@ class Test(BinaryTest):
         self.kill_and_resume("out.h5", "out.h5.parts")
         self.gpureco(f"{MANY} -o reference.h5")
         self.assertEqual(self.run_again(f"{MANY} -o out.h5 --json run.json --resume"), [])
+        self.assertEqual(self.run_again(f"{MANY} -o out.h5 --json run.json --resume -n 2"), [])
         files = self.files(".")
         self.assertEqual(set(files), {"out.h5", "reference.h5", "run.json"})
         self.assertTrue(files["out.h5"] == files["reference.h5"])
