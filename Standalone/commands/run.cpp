@@ -98,7 +98,8 @@ class Run {
       progress.advance(selection_.entries[event].name, outcome);
     };
     ledger_.begin();
-    run_events({invocation_, selection_.entries, tracker, observers_, ledger_, end_turn, [&](double share) { progress.note_run(share); }},
+    run_events({invocation_, selection_.entries, tracker, observers_, ledger_, end_turn,
+                [&](double share) { progress.note_run(share); }},
                schedule_for(events, duration));
   }
 
@@ -107,9 +108,10 @@ class Run {
       const auto [record, is_settled] = ledger_.record(event);
       job_->end_turn({event, outcome, is_settled, record});
     };
-    run_events({invocation_, selection_.entries, tracker, observers_, ledger_, end_turn, [](double) {},
-                /*has_peers=*/true},
-               [&] { return job_->next_turn(); });
+    run_events(
+        {invocation_, selection_.entries, tracker, observers_, ledger_, end_turn, [](double) {},
+         /*has_peers=*/true},
+        [&] { return job_->next_turn(); });
   }
 
   void describe(const Tracker& tracker) {
