@@ -97,7 +97,7 @@ TEST_F(OpenclFaults, CallbacksThatComeEarlyLateOrNeverChangeNothing) {
 
 TEST_F(OpenclFaults, AnEventThatNeverFinishesIsAStuckDevice) {
   script = {.kernels = driver::Kernels::never_finish};
-  settings.set("timeout_ms", "300");
+  settings.set("timeout_ms", "1000");
   EXPECT_THAT(message_of(ErrorKind::stuck, [&] { run_event(start()); }),
               AllOf(HasSubstr("apply_line"), HasSubstr("stream")));
   rec.reset();  // This driver's clFinish, clWaitForEvents and clReleaseCommandQueue would hang.
@@ -105,7 +105,7 @@ TEST_F(OpenclFaults, AnEventThatNeverFinishesIsAStuckDevice) {
 
 TEST_F(OpenclFaults, ACallThatNeverReturnsIsAStuckDevice) {
   script = {.blocking_call = "clEnqueueNDRangeKernel"};
-  settings.set("timeout_ms", "300");
+  settings.set("timeout_ms", "1000");
   EXPECT_THAT(message_of(ErrorKind::stuck, [&] { run_event(start()); }), HasSubstr("stream"));
   settings.set("on_failure", "fallback");
   EXPECT_EQ(run_event(start()), right_result());
@@ -114,7 +114,7 @@ TEST_F(OpenclFaults, ACallThatNeverReturnsIsAStuckDevice) {
 TEST_F(OpenclFaults, ADeviceThatHangsFromItsFirstLaunchFallsBack) {
   script = {.kernels = driver::Kernels::never_finish};
   device().type = CL_DEVICE_TYPE_CPU;
-  settings.set("timeout_ms", "300").set("on_failure", "fallback");
+  settings.set("timeout_ms", "1000").set("on_failure", "fallback");
   EXPECT_EQ(run_event(start()), right_result());
 }
 
