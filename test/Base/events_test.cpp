@@ -202,7 +202,8 @@ TEST_P(Events, HaveCallbacksThatMayWaitAndEndTheReconstruction) {
 TEST_P(Events, BecomeStandardFutures) {
   UserEvent good = start().user_event();
   auto value = to_std_future(answer_behind(good));
-  auto failure = to_std_future(answer_behind(rec->user_event()).event());
+  // Shared, so that it outlives the exception, whose reference count ThreadSanitizer cannot see.
+  const auto failure = to_std_future(answer_behind(rec->user_event()).event()).share();
   EXPECT_EQ(value.wait_for(a_moment), std::future_status::timeout);
   good.complete();
   EXPECT_EQ(value.get()[0], 42U);
@@ -218,7 +219,7 @@ struct Coroutine {
     void unhandled_exception() { result.set_exception(std::current_exception()); }
     std::promise<u32> result;
   };
-  std::future<u32> result;
+  std::shared_future<u32> result;
 };
 
 Coroutine first_word(Event event, Future<HostBuffer<u32>> words) {
