@@ -4,21 +4,14 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
-#include "Backends/Cpu/float_mode.hpp"
 #include "Backends/Cpu/host_facts.hpp"
-#include "Backends/Cpu/thread_team.hpp"
+#include "Backends/Cpu/parallel_loop.hpp"
 #include "Base/error.hpp"
 
 namespace gpureco::cpu {
 namespace {
-
-constexpr std::size_t cache_line = 64;
-/// A thread takes this share of its groups at a time: rarely enough to be cheap, and often enough
-/// to keep the threads level and to notice a cancellation.
-constexpr u32 chunks_per_thread = 64;
 
 class MemoryRange : public backend::Memory {
  public:
@@ -74,74 +67,51 @@ struct NativeProgram : backend::Program {
   const detail::CpuEntry* entries;
 };
 
-/// What the queues of a device have in common.
-struct Cores {
-  unsigned threads = 1;
-  std::atomic<unsigned> launches = 0;  ///< Going on now.
-  std::atomic<bool> is_cancelled = false;
-};
-
-/// The groups of one launch, which threads take in chunks.
-struct GroupStore {
-  detail::CpuEntry entry;
-  detail::CpuCall call;
-  u32 chunk;
-  const std::atomic<bool>& is_cancelled;
-  alignas(cache_line) std::atomic<u64> next = 0;
-
-  void run_some() {
-    const ExactFloatMode mode;
-    while (!is_cancelled.load(std::memory_order_relaxed)) {
-      const u64 first = next.fetch_add(chunk, std::memory_order_relaxed);
-      if (first >= call.groups) return;
-      const u64 end = std::min<u64>(first + chunk, call.groups);
-      for (u64 group = first; group < end; ++group) entry(call, static_cast<u32>(group));
-    }
+void fill_with(std::span<std::byte> target, std::span<const std::byte> pattern) {
+  if (std::ranges::count(pattern, pattern.front()) == std::ssize(pattern)) {
+    std::memset(target.data(), std::to_integer<int>(pattern.front()), target.size());
+    return;
   }
-};
+  constexpr std::size_t cached_bytes = 16 << 10;
+  std::ranges::copy(pattern, target.begin());
+  for (std::size_t done = pattern.size(); done < target.size();) {
+    const std::size_t more = std::min({done, target.size() - done, cached_bytes});
+    std::memcpy(target.data() + done, target.data(), more);
+    done += more;
+  }
+}
 
 class InlineQueue : public backend::Queue {
  public:
-  explicit InlineQueue(Cores& cores) : cores_(cores), team_(cores.threads) {}
+  explicit InlineQueue(Cores& cores) : is_alone_(cores.threads() == 1), loop_(cores) {}
 
   void write(backend::Memory& to, std::size_t offset, std::span<const std::byte> from) override {
-    std::ranges::copy(from, range_of(to, offset, from.size()).begin());
+    transfer(from, range_of(to, offset, from.size()));
   }
   void read(backend::Memory& from, std::size_t offset, std::span<std::byte> to) override {
-    std::ranges::copy(range_of(from, offset, to.size()), to.begin());
+    transfer(range_of(from, offset, to.size()), to);
   }
   void copy(backend::Memory& from, std::size_t from_offset, backend::Memory& to,
             std::size_t to_offset, std::size_t bytes) override {
-    write(to, to_offset, range_of(from, from_offset, bytes));
+    transfer(range_of(from, from_offset, bytes), range_of(to, to_offset, bytes));
   }
 
   void fill(backend::Memory& to, std::size_t offset, std::size_t bytes,
             std::span<const std::byte> pattern) override {
     const std::span<std::byte> target = range_of(to, offset, bytes);
-    if (std::ranges::count(pattern, pattern.front()) == std::ssize(pattern)) {
-      std::memset(target.data(), std::to_integer<int>(pattern.front()), bytes);
-      return;
-    }
-    constexpr std::size_t cached_bytes = 16 << 10;
-    std::ranges::copy(pattern, target.begin());
-    for (std::size_t done = pattern.size(); done < bytes;) {
-      const std::size_t more = std::min({done, bytes - done, cached_bytes});
-      std::memcpy(target.data() + done, target.data(), more);
-      done += more;
-    }
+    in_pieces(bytes, [&](std::size_t first, std::size_t count) {
+      fill_with(target.subspan(first, count), pattern);
+    });
   }
 
   void launch(const backend::Launch& launch) override {
-    const u32 groups = launch.shape.groups;
-    // Streams that run at once share the threads, and do not fight over the cores.
-    const unsigned threads = std::clamp(cores_.threads / ++cores_.launches, 1U, groups);
-    GroupStore store{static_cast<NativeProgram&>(launch.program).entries[launch.kernel],
-                     {address_of(launch.slot), address_of(launch.permanent),
-                      address_of(launch.constants), launch.argument_block.data(), groups},
-                     std::max(1U, groups / (threads * chunks_per_thread)),
-                     cores_.is_cancelled};
-    team_.run(threads, [&store] { store.run_some(); });
-    --cores_.launches;
+    const auto entry = static_cast<NativeProgram&>(launch.program).entries[launch.kernel];
+    const detail::CpuCall call{address_of(launch.slot), address_of(launch.permanent),
+                               address_of(launch.constants), launch.argument_block.data(),
+                               launch.shape.groups};
+    loop_.run(call.groups, [entry, &call](u32 first, u32 end) {
+      for (u32 group = first; group < end; ++group) entry(call, group);
+    });
   }
 
   // Every command has ended by the time its call returns.
@@ -150,14 +120,31 @@ class InlineQueue : public backend::Queue {
   backend::CommandState retire() override { return {backend::CommandState::done, std::nullopt}; }
 
  private:
-  Cores& cores_;
-  ThreadTeam team_;
+  /// A large transfer is shared out too, or it would be the serial part of an event.
+  template <class Piece>
+  void in_pieces(std::size_t bytes, Piece piece) {
+    constexpr std::size_t piece_bytes = 128 << 10;
+    constexpr std::size_t fewest_pieces = 4;
+    if (is_alone_ || bytes < fewest_pieces * piece_bytes) return piece(0, bytes);
+    loop_.run(static_cast<u32>((bytes - 1) / piece_bytes + 1), [&piece, bytes](u32 first, u32 end) {
+      piece(first * piece_bytes, std::min(end * piece_bytes, bytes) - first * piece_bytes);
+    });
+  }
+
+  void transfer(std::span<const std::byte> from, std::span<std::byte> to) {
+    in_pieces(from.size(), [&](std::size_t first, std::size_t count) {
+      std::memcpy(to.data() + first, from.data() + first, count);
+    });
+  }
+
+  const bool is_alone_;
+  ParallelLoop loop_;
 };
 
 class HostDevice : public backend::Device {
  public:
   HostDevice(std::vector<std::string> instruction_sets, unsigned threads)
-      : instruction_sets_(std::move(instruction_sets)), cores_{threads} {}
+      : instruction_sets_(std::move(instruction_sets)), cores_(threads) {}
 
   [[nodiscard]] backend::DeviceLimits limits() const override {
     return {physical_memory(), physical_memory(), cache_line, true};
@@ -182,7 +169,7 @@ class HostDevice : public backend::Device {
   std::unique_ptr<backend::Queue> make_queue(bool /*timed*/) override {
     return std::make_unique<InlineQueue>(cores_);
   }
-  void cancel() noexcept override { cores_.is_cancelled = true; }
+  void cancel() noexcept override { cores_.cancel(); }
 
  private:
   const std::vector<std::string> instruction_sets_;

@@ -26,10 +26,10 @@ namespace gpureco::cpu {
 struct ThreadTeam::Threads {
   explicit Threads(unsigned /*most*/) {}
 
-  static void run(unsigned threads, const std::function<void()>& work) {
+  static void run(unsigned threads, const Work& work) {
     std::vector<std::jthread> helpers;
-    for (unsigned i = 1; i < threads; ++i) helpers.emplace_back(work);
-    work();
+    for (unsigned i = 1; i < threads; ++i) helpers.emplace_back(work, i);
+    work(0);
   }
 };
 
@@ -42,11 +42,11 @@ struct ThreadTeam::Threads {
             most,
             tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)))) {}
 
-  void run(unsigned threads, const std::function<void()>& work) {
+  void run(unsigned threads, const Work& work) {
     arena.execute([&] {
       tbb::task_group helpers;
-      for (unsigned i = 1; i < threads; ++i) helpers.run([&] { work(); });
-      helpers.run_and_wait([&] { work(); });
+      for (unsigned i = 1; i < threads; ++i) helpers.run([&, i] { work(i); });
+      helpers.run_and_wait([&] { work(0); });
     });
   }
 
@@ -59,8 +59,8 @@ ThreadTeam::ThreadTeam(unsigned most_threads) : most_threads_(most_threads) {}
 
 ThreadTeam::~ThreadTeam() = default;
 
-void ThreadTeam::run(unsigned threads, const std::function<void()>& work) {
-  if (threads <= 1) return work();
+void ThreadTeam::run(unsigned threads, const Work& work) {
+  if (threads <= 1) return work(0);
   if (!threads_) threads_ = std::make_unique<Threads>(most_threads_);
   threads_->run(threads, work);
 }

@@ -10,12 +10,15 @@ namespace gpureco::cpu {
 /// Under ThreadSanitizer, which cannot see into TBB, it starts plain threads.
 class ThreadTeam {
  public:
+  using Work = std::function<void(unsigned thread)>;
+
   explicit ThreadTeam(unsigned most_threads);
   ~ThreadTeam();
 
-  /// Calls `work` `threads` times, at once as far as cores are free; the caller takes part.
+  /// Calls `work` with each number below `threads`, at once as far as cores are free. The caller
+  /// begins with 0.
   /// `work` must take its items from a common store, and must not throw.
-  void run(unsigned threads, const std::function<void()>& work);
+  void run(unsigned threads, const Work& work);
 
  private:
   struct Threads;

@@ -50,7 +50,7 @@ TEST_P(Streams, CopyAndFillRanges) {
 TEST_P(Streams, FillElementsOfEverySizeAtOddPlaces) {
   Stream stream = start().fork();
   const auto check = [&](auto value) {
-    constexpr std::size_t count = 20'003;
+    constexpr std::size_t count = 600'003;
     const auto buffer = rec->allocate<decltype(value)>("filled", count);
     const auto host = stream.zero(buffer).fill(buffer.sub(1, count - 2), value).read(buffer).get();
     EXPECT_EQ(std::count(host.begin() + 1, host.end() - 1, value), count - 2);
@@ -59,6 +59,14 @@ TEST_P(Streams, FillElementsOfEverySizeAtOddPlaces) {
   check(u8{0x12});
   check(u16{0x1234});
   check(u64{0x123456789ABCDEF0});
+}
+
+TEST_P(Streams, MoveLargeRanges) {
+  constexpr std::size_t count = 300'001;
+  const auto values = start().allocate<u32>("values", 2 * count + 1);
+  Stream stream = rec->fork();
+  stream.write(values.sub(1), counting(count)).copy(values.sub(1, count), values.sub(count + 1));
+  EXPECT_TRUE(contents(stream, values.sub(count + 1)) == counting(count));
 }
 
 TEST_P(Streams, TakeCommandsOfNoSize) {

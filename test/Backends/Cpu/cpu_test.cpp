@@ -5,6 +5,7 @@
 
 #include "Backends/Cpu/cpu_backend.hpp"
 #include "Backends/Cpu/host_facts.hpp"
+#include "Backends/Cpu/parallel_loop.hpp"
 #include "test/Base/fixture.hpp"
 
 #ifdef __x86_64__
@@ -106,6 +107,34 @@ TEST_F(CpuBackend, SpreadsALaunchOverAsManyThreadsAsItMay) {
     Probe::run(rec, 1000).wait();
     EXPECT_EQ(seen.size(), threads);
     EXPECT_FALSE(seen.contains(std::this_thread::get_id()));
+  }
+}
+
+TEST_F(CpuBackend, SharesItsThreadsAmongTheQueuesThatWereBusyOfLate) {
+  cpu::Cores cores(8);
+  const Clock::time_point start = Clock::now();
+  EXPECT_EQ(cores.begin_loop(start), 8U);
+  EXPECT_EQ(cores.begin_loop(start), 4U);
+  cores.end_loop();
+  cores.end_loop();
+  EXPECT_EQ(cores.begin_loop(start + 100us), 4U);
+  cores.end_loop();
+  EXPECT_EQ(cores.begin_loop(start + 1s), 8U);
+  for (int i = 0; i < 8; ++i) cores.begin_loop(start + 1s);
+  EXPECT_EQ(cores.begin_loop(start + 1s), 1U);
+}
+
+TEST_F(CpuBackend, CoversALoopOnceWithAnyNumberOfThreads) {
+  for (const unsigned threads : {1, 2, 7}) {
+    cpu::Cores cores(threads);
+    cpu::ParallelLoop loop(cores);
+    for (const u32 count : {1, 3, 7, 1000, 10'007}) {
+      Words visits(count);
+      loop.run(count, [&](u32 first, u32 end) {
+        while (first < end) ++visits.at(first++);
+      });
+      EXPECT_TRUE(visits == Words(count, 1)) << count << " on " << threads;
+    }
   }
 }
 

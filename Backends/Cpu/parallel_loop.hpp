@@ -1,0 +1,64 @@
+// Spreads a command over the threads that the other queues of its device leave free.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <vector>
+
+#include "Backends/Cpu/thread_team.hpp"
+#include "Base/kernel/types.h"
+
+namespace gpureco::cpu {
+
+constexpr std::size_t cache_line = 64;
+
+/// What the queues of a device have in common.
+class Cores {
+ public:
+  explicit Cores(unsigned threads) : threads_(threads) {}
+  [[nodiscard]] unsigned threads() const { return threads_; }
+
+  /// The threads that a loop gets, which begins at this time.
+  unsigned begin_loop(std::chrono::steady_clock::time_point now);
+  void end_loop() { --loops_; }
+
+  void cancel() { is_cancelled_ = true; }
+  [[nodiscard]] bool is_cancelled() const { return is_cancelled_.load(std::memory_order_relaxed); }
+
+ private:
+  const unsigned threads_;
+  std::atomic<bool> is_cancelled_ = false;
+  alignas(cache_line) std::atomic<unsigned> loops_ = 0;  ///< Going on now.
+  // The most loops at once of late. Races between these two only cost a poor guess.
+  std::atomic<unsigned> crowd_ = 0;
+  std::atomic<std::chrono::steady_clock::time_point> crowd_time_{};
+};
+
+/// For one queue. Each thread begins with a stretch of its own, so that it finds in its cache what
+/// it left there in the kernel before, and then helps the others.
+class ParallelLoop {
+ public:
+  /// Takes the indices from `first` to before `end`, and must not throw.
+  using Body = std::function<void(u32 first, u32 end)>;
+
+  explicit ParallelLoop(Cores& cores)
+      : cores_(cores), team_(cores.threads()), stretches_(cores.threads()) {}
+
+  /// Covers the indices below `count`, which is not 0, unless the device is cancelled. Bodies run
+  /// in the exact floating-point mode.
+  void run(u32 count, const Body& body);
+
+ private:
+  struct alignas(cache_line) Stretch {
+    std::atomic<u64> next = 0;
+    u64 end = 0;
+  };
+  void work_on(Stretch& stretch, u32 chunk, const Body& body) const;
+
+  Cores& cores_;
+  ThreadTeam team_;
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace gpureco::cpu
