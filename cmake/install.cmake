@@ -42,9 +42,8 @@ foreach(optional IN ITEMS gpureco gpureco_opencl gpureco_hdf5 gpureco_mpi)
   endif()
 endforeach()
 
-if(TARGET gpureco_hdf5)
-  install(PROGRAMS scripts/import-vsd DESTINATION "${CMAKE_INSTALL_BINDIR}"
-    RENAME gpureco-import-vsd OPTIONAL)
+if(TARGET gpureco)
+  install(PROGRAMS scripts/import-vsd DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME gpureco-import-vsd)
 endif()
 
 install(DIRECTORY Base DESTINATION "${header_dir}" FILES_MATCHING REGEX "\\.(hpp|h|inc)$"

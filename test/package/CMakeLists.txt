@@ -10,7 +10,9 @@ gpureco_add_kernels(vertex_kernels NAMESPACE vertex::kernels
 set_target_properties(vertex_kernels PROPERTIES EXCLUDE_FROM_ALL ON)
 
 set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
-                "WITH_OPENCL=$<$<TARGET_EXISTS:gpureco_opencl>:1>")
+                "WITH_OPENCL=$<$<TARGET_EXISTS:gpureco_opencl>:1>"
+                "WITH_HDF5=$<$<TARGET_EXISTS:gpureco_hdf5>:1>"
+                "WITH_MPI=$<$<TARGET_EXISTS:gpureco_mpi>:1>")
 set(script "${CMAKE_CURRENT_SOURCE_DIR}/check")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
 file(STRINGS "${script}" definitions REGEX "^case_[a-z_]+\\(")
