@@ -35,13 +35,35 @@ po::options_description describe(std::span<const Setting> options) {
   return description;
 }
 
+/// The options of O2's benchmark, and ours for them. docs/o2-options.md has the whole list.
+constexpr std::pair<std::string_view, std::string_view> counterparts[] = {
+    {"-e", "a path"},
+    {"-c", "--backend cpu"},
+    {"-g", "--gpu-only"},
+    {"--gpuType", "--backend"},
+    {"--gpuDevice", "--device"},
+    {"--runsInit", "--warmup"},
+    {"--memSize", "--memory"},
+    {"--debug", "--log-level debug"},
+    {"--preloadEvents", "--preload"},
+    {"--PROCdoublePipeline", "--in-flight 2"},
+    {"--PROCstuckProtection", "--timeout-ms"},
+};
+
 std::string unknown_option_message(const std::string& given, std::span<const Setting> options) {
   const std::string name = given.substr(0, given.find('='));
-  const Setting& nearest = *std::ranges::min_element(options, {}, [&](const Setting& option) {
+  for (const auto& [theirs, ours] : counterparts) {
+    if (name != theirs) continue;
+    return fmt::format("unknown option {}; for that option of O2's benchmark, give {}", name, ours);
+  }
+  const auto distance = [&](const Setting& option) {
     return detail::edit_distance(name, fmt::format("--{}", option.option));
-  });
-  return fmt::format("unknown option {}; the nearest is --{}. See gpureco --help-all", name,
-                     nearest.option);
+  };
+  const Setting& nearest = *std::ranges::min_element(options, {}, distance);
+  const std::string hint = 2 * distance(nearest) <= name.size()
+                               ? fmt::format("; the nearest is --{}", nearest.option)
+                               : "";
+  return fmt::format("unknown option {}{}. See gpureco --help-all", name, hint);
 }
 
 std::vector<po::option> tokenise(const std::vector<std::string>& arguments,

@@ -124,14 +124,17 @@ class Packer {
     const FileName file = classify(path);
     const std::string event = file.stem.substr(0, file.stem.size() - part.ending.size());
     if (&part == &tracks_part) {
-      Table tracks = read_track_table(path);
+      Table tracks = read_track_table(LineReader::open(path));
       const Table ids = split_off_ids(tracks, path);
       write(path, event, part.table, tracks);
       return write(path, event, "cluster_ids", ids);
     }
-    if (&part != &clusters_part) return write(path, event, part.table, read_truth_table(path));
+    if (&part != &clusters_part) {
+      return write(path, event, part.table, read_truth_table(LineReader::open(path)));
+    }
     try {
-      for (const auto& [name, table] : read_cluster_tables(path, event, conversion_.options)) {
+      for (const auto& [name, table] :
+           read_cluster_tables(LineReader::open(path), event, conversion_.options)) {
         write(path, name, part.table, table);
       }
     } catch (const NoHeader&) {

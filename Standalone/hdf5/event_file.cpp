@@ -8,6 +8,7 @@
 #include "Base/detail/text.hpp"
 #include "Base/error.hpp"
 #include "Standalone/input/cells.hpp"
+#include "Standalone/input/placement.hpp"
 #include "Standalone/input/preparation.hpp"
 
 namespace gpureco::standalone::hdf5 {
@@ -68,11 +69,10 @@ class ClusterColumns {
 
   void take_index(const std::string& name, u16 tpc::Cluster::*member, std::size_t count) {
     for_each_number(name, [&](std::size_t id, double value) {
+      if (std::isnan(value)) return;  // An empty cell.
       if (value != std::floor(value)) complain(name, id, value, "not a whole number");
       if (value < 0 || value >= static_cast<double>(count)) {
-        complain(name, id, value,
-                 fmt::format("but the detector {} has {}s 0 to {}; is --detector right?",
-                             detector_.name, name, count - 1));
+        complain(name, id, value, why_out_of_range(name, value, detector_));
       }
       clusters_[id].*member = static_cast<u16>(value);
     });

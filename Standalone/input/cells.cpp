@@ -67,7 +67,7 @@ template std::optional<float> parse_number(std::string_view);
 template std::optional<double> parse_number(std::string_view);
 
 bool is_filler(std::string_view line) {
-  return trim_cell(line).find_first_not_of(" \t,;|\"-=\f\x1A") == std::string_view::npos;
+  return trim_cell(line).find_first_not_of(" \t,;|\"-=`\f\x1A") == std::string_view::npos;
 }
 
 std::optional<std::string_view> comment_text(std::string_view line) {

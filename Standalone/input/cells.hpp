@@ -81,7 +81,8 @@ std::string_view trim_cell(std::string_view cell);
 template <class Real>
 std::optional<Real> parse_number(std::string_view cell);
 
-/// Whether the line has nothing but blanks, delimiters, quotes, or the dashes of a rule.
+/// Whether the line has nothing but blanks, delimiters, quotes, the dashes of a rule, or the
+/// backticks of a code fence.
 bool is_filler(std::string_view line);
 
 /// The text after the comment mark that the line begins with, if it does.

@@ -51,8 +51,7 @@ class HeaderSearch {
   bool take(std::string_view line) {
     if (is_filler(line)) return true;
     const std::optional<std::string_view> comment = comment_text(line);
-    if (header_line_ != 0 && !is_comment_under(header_, line) && is_data(line, header_))
-      return false;
+    if (header_line_ != 0 && !is_comment_under(header_, line) && is_first_row(line)) return false;
     consider(parse_header(comment.value_or(line)), comment.has_value(), line);
     return true;
   }
@@ -87,6 +86,13 @@ class HeaderSearch {
       odd_line_ = lines_.number();
       odd_text_ = excerpt(line);
     }
+  }
+
+  /// A title such as "Clusters: x y z" passes for a header, and "Run 7" below it for a row.
+  [[nodiscard]] bool is_first_row(std::string_view line) const {
+    return is_data(line, header_) &&
+           (header_.delimiter != blank_delimiter ||
+            split_cells(line, blank_delimiter).size() >= header_.columns.size());
   }
 
   [[nodiscard]] bool is_unit_row(std::string_view line) const {
@@ -144,8 +150,11 @@ bool is_data(std::string_view line, const CsvHeader& header) {
 bool is_comment_under(const CsvHeader& header, std::string_view line) {
   const std::optional<std::string_view> text = comment_text(line);
   if (!text) return false;
-  const bool may_be_a_label = header.columns.front() >= Column::event && !text->starts_with(' ');
-  return !may_be_a_label || !is_data(line, header);
+  if (text->starts_with(' ') || !is_data(line, header)) return true;
+  if (header.columns.front() >= Column::event) return false;
+  // What a spreadsheet writes for an error, or for a number wider than its column.
+  const std::string_view cell = CellCursor(*text, header.delimiter).next();
+  return !(cell.empty() || cell.ends_with('!') || cell.ends_with('?') || cell == "N/A");
 }
 
 CsvHeader find_header(LineReader& lines, std::optional<std::string_view>& first_row) {

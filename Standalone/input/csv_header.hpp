@@ -42,7 +42,7 @@ CsvHeader parse_header(std::string_view line);
 /// One coordinate is enough: a row with a bad cell must be reported, not skipped as a title.
 bool is_data(std::string_view line, const CsvHeader& header);
 
-/// A row whose first cell is a label such as "#12" is no comment.
+/// A row whose first cell is a label such as "#12", or an error such as "#DIV/0!", is no comment.
 bool is_comment_under(const CsvHeader& header, std::string_view line);
 
 /// Reads past titles, comments and the header, which is the last line above the data that names x,

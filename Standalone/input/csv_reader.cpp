@@ -133,15 +133,15 @@ u16 CsvReader::index(Column column, unsigned count, CellCursor& cells, CsvRow& r
   unsigned value = 0;
   if (cells.take_below(value, count)) return static_cast<u16>(value);
   const std::string_view cell = cells.next();
+  // In a last line without its end, an empty cell may be all that shows a cut.
+  if (cell.empty() && !(lines_.is_unfinished() && cells.at_end())) return not_given;
   const double number = parse_number<double>(cell).value_or(std::nan(""));
   if (number != std::floor(number)) {
     complain(column, cell, "not a whole number", row);
   } else if (number < 0 || number >= count) {
     complain(column, cell,
-             detector_ == nullptr
-                 ? "which no detector has"
-                 : fmt::format("but the detector {} has {}s 0 to {}; is --detector right?",
-                               detector_->name, to_string(column), count - 1),
+             detector_ == nullptr ? "which no detector has"
+                                  : why_out_of_range(to_string(column), number, *detector_),
              row);
   }
   return row.problem.empty() ? static_cast<u16>(number) : not_given;

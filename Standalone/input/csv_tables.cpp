@@ -92,8 +92,8 @@ class GatheredEvent {
   Table table(const CsvHeader& header) && {
     Table table = {column("x", &tpc::Cluster::x), column("y", &tpc::Cluster::y),
                    column("z", &tpc::Cluster::z)};
-    if (header.has(Column::sector)) table.push_back(column("sector", &tpc::Cluster::sector));
-    if (header.has(Column::row)) table.push_back(column("row", &tpc::Cluster::row));
+    if (header.has(Column::sector)) table.push_back(indices("sector", &tpc::Cluster::sector));
+    if (header.has(Column::row)) table.push_back(indices("row", &tpc::Cluster::row));
     others_.resize(header.other_names.size());
     for (std::size_t i = 0; i < others_.size(); ++i) {
       add_text_column(table, header.other_names[i], std::move(others_[i]));
@@ -108,6 +108,16 @@ class GatheredEvent {
   TableColumn column(const char* name, Number tpc::Cluster::*member) const {
     std::vector<Number> values(clusters_.size());
     std::ranges::transform(clusters_, values.begin(), member);
+    return {name, std::move(values)};
+  }
+
+  /// Only a float can say that a cell was empty.
+  [[nodiscard]] TableColumn indices(const char* name, u16 tpc::Cluster::*member) const {
+    if (std::ranges::count(clusters_, not_given, member) == 0) return column(name, member);
+    std::vector<float> values;
+    for (const tpc::Cluster& cluster : clusters_) {
+      values.push_back(cluster.*member == not_given ? std::nanf("") : cluster.*member);
+    }
     return {name, std::move(values)};
   }
 
@@ -170,9 +180,9 @@ Table read_table(LineReader& lines, const std::string& key) {
 
 }  // namespace
 
-std::vector<ClusterTable> read_cluster_tables(const std::string& path, const std::string& name,
+std::vector<ClusterTable> read_cluster_tables(LineReader lines, const std::string& name,
                                               const InputOptions& options) {
-  CsvReader reader(LineReader::open(path), options.detector.get());
+  CsvReader reader(std::move(lines), options.detector.get());
   EventLabels labels;
   std::vector<GatheredEvent> events(1);
   for (CsvRow row; reader.next(row);) {
@@ -189,18 +199,14 @@ std::vector<ClusterTable> read_cluster_tables(const std::string& path, const std
   return tables;
 }
 
-Table read_track_table(const std::string& path) {
-  LineReader lines = LineReader::open(path);
+Table read_track_table(LineReader lines) {
   Table table = read_table<float, double>(lines, "cluster_ids");
   // Nothing else would show that the last list of ids is incomplete.
   if (lines.is_unfinished()) lines.fail("the last line has no end; is the file cut off?");
   return table;
 }
 
-Table read_truth_table(const std::string& path) {
-  LineReader lines = LineReader::open(path);
-  return read_table<double>(lines, "particle");
-}
+Table read_truth_table(LineReader lines) { return read_table<double>(lines, "particle"); }
 
 std::string csv_text(const Table& table) {
   std::string text;

@@ -13,14 +13,14 @@ struct ClusterTable {
 
 /// The events of a file, with their strays and duplicates. `options.detector` may be null; then any
 /// sector and row pass.
-std::vector<ClusterTable> read_cluster_tables(const std::string& path, const std::string& name,
+std::vector<ClusterTable> read_cluster_tables(LineReader lines, const std::string& name,
                                               const InputOptions& options);
 
 /// Its column `cluster_ids` stays text.
-Table read_track_table(const std::string& path);
+Table read_track_table(LineReader lines);
 
 /// Of labels or particles.
-Table read_truth_table(const std::string& path);
+Table read_truth_table(LineReader lines);
 
 /// As a CSV file that reads back to the same values.
 std::string csv_text(const Table& table);

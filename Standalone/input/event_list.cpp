@@ -85,7 +85,12 @@ class EventLister {
 
   /// The one place that knows which formats there are.
   [[nodiscard]] std::vector<EventEntry> events_of_file(const std::string& path) const {
-    if (!hdf5::is_hdf5_name(path)) return csv_events(path, classify(path).stem, options_);
+    const FileName file = classify(path);
+    if (file.kind == FileKind::tracks) {
+      // Its columns x, y and z would pass for clusters.
+      throw Error(ErrorKind::input, path + ": by its name it holds tracks, not clusters");
+    }
+    if (!hdf5::is_hdf5_name(path)) return csv_events(path, file.stem, options_);
     std::vector<EventEntry> entries = hdf5::events_in(path, options_);
     if (entries.empty()) throw NoHeader(path + ": it holds no clusters; is it a file of tracks?");
     return entries;

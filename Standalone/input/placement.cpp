@@ -1,5 +1,7 @@
 #include "Standalone/input/placement.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <functional>
 #include <vector>
@@ -108,6 +110,24 @@ std::string likely_cause_of_strays(std::span<const tpc::Cluster> clusters,
     advice = explanation.advice;
   }
   return advice;
+}
+
+std::string why_out_of_range(std::string_view what, double index, const tpc::Detector& detector) {
+  const auto count = [&](const tpc::Detector& d) {
+    return static_cast<double>(what == "row" ? d.rows.size() : std::size_t{2} * d.sectors);
+  };
+  static const std::vector<tpc::Detector> presets = [] {
+    std::vector<tpc::Detector> all;
+    for (const auto& preset : tpc::detail::detector_presets()) {
+      all.push_back(tpc::detector(std::string(preset.name)));
+    }
+    return all;
+  }();
+  const auto other = std::ranges::find_if(
+      presets, [&](const tpc::Detector& preset) { return index >= 0 && index < count(preset); });
+  return fmt::format("but the detector {} has {}s 0 to {}; is --detector right?{}", detector.name,
+                     what, count(detector) - 1,
+                     other == presets.end() ? "" : " " + other->name + " has it");
 }
 
 }  // namespace gpureco::standalone

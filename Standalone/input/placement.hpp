@@ -30,4 +30,7 @@ class Placement {
 std::string likely_cause_of_strays(std::span<const tpc::Cluster> clusters,
                                    const tpc::Detector& detector);
 
+/// The end of a message on a "sector" or "row" that the detector lacks, with a preset that has it.
+std::string why_out_of_range(std::string_view what, double index, const tpc::Detector& detector);
+
 }  // namespace gpureco::standalone

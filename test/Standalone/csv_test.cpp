@@ -95,11 +95,16 @@ TEST(Csv, EveryWayOfSavingGivesTheSameClusters) {
            "242.5, -40., -3.25,\n",
            "x,y,z,sector,row\n83.75,15.8,48.5,0.0,00\n-242.5,-40,-3.25,2.7e1,151.000\n",
            "x,y,z,sector\n83.75,15.8,48.5,0\n-242.5,-40,-3.25,9\n",
+           "```csv\nx,y,z,sector,row\n83.75,15.8,48.5,,\n#1,2,3,0,0\n-242.5,-40,-3.25,27,\n```\n",
+           "x y z\n83.75 15.8 48.5\n#run 12 13\n-242.5 -40 -3.25\n",
            "x,y,z,row\n83.75,15.8,48.5,0\n-242.5,-40,-3.25,151\n",
            "Clusters: x y z in cm\nRun 7\n\n# x, y, z\nx,y,z,sector,row\n# z,y,x\n" + rows +
                "// end\n",
-           "# x,y,z,sector,row\n" + rows, "\xFF\xFE" + utf16(clean_csv, true),
-           "\xFE\xFF" + utf16(clean_csv, false), utf16(clean_csv, true), utf16(clean_csv, false)}) {
+           "# x,y,z,sector,row\n" + rows,
+           "\xFF\xFE" + utf16(clean_csv, true),
+           "\xFE\xFF" + utf16(clean_csv, false),
+           utf16(clean_csv, true),
+           utf16(clean_csv, false)}) {
     EXPECT_EQ(bytes_of(event_of(text)), bytes_of(event_of(clean_csv))) << text;
   }
 }
@@ -134,6 +139,9 @@ TEST(Csv, ErrorsNameTheFileTheLineAndTheCause) {
            {clean_csv + "1,1e99,3,0,0\n", "in.csv:4: y is '1e99', not a finite number"},
            {clean_csv + "1,2,3cm,0,0\n", "in.csv:4: z is '3cm', not a number"},
            {clean_csv + "1,\"2\"0,3,0,0\n", "in.csv:4: y is '\"2\"0', not a number"},
+           {clean_csv + "#DIV/0!,2,3,0,0\n", "in.csv:4: x is '#DIV/0!', not a number"},
+           {"x,y,z\n#N/A,2,3\n", "in.csv:2: x is '#N/A', not a number"},
+           {clean_csv + "1,2,3,0,158\n", "is --detector right? alice-run1 has it"},
            {clean_csv + "1,,3,0,0\n", "in.csv:4: y is empty"},
            {clean_csv + "1,2,3,0,152\n", "in.csv:4: row is '152', but the detector alice-run3 has"},
            {clean_csv + "1,2,3,-1,0\n", "in.csv:4: sector is '-1', but"},

@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from binary import BINARY, ROOT, BinaryTest
+from binary import BINARY, BUILD, ROOT, BinaryTest
 
 # Written by the first release, and never to be written again.
 VERSION_1 = Path(__file__).with_name("layout_1.h5")
@@ -51,14 +51,14 @@ class Test(BinaryTest):
 
     def test_strays_and_further_columns_are_kept(self) -> None:
         text = ('Title\n;Event;X;y;z;row;q;serial;note\r\n0;voilà;85,5;1;2;158;1,5;007;"a;""b"""\n'
-                '1;2;0;0;0;0;;12;x\n2;voilà;85,5;1;2;158;2;8;=1+1\n')
+                '1;2;0;0;0;;;12;x\n2;voilà;85,5;1;2;158;2;8;=1+1\n')
         (self.folder / "in.csv.gz").write_bytes(gzip.compress(text.encode()))
         self.gpureco("convert in.csv.gz in.h5")
         self.gpureco("convert in.h5 back")
         header = "x,y,z,row,column_4,q,serial,note\n"
         self.assertEqual({name: text.decode() for name, text in self.tree("back").items()}, {
             "in_voilà.csv": f'{header}85.5,1,2,158,0,1.5,007,"a;""b"""\n85.5,1,2,158,2,2,8,\'=1+1\n',
-            "in_2.csv": f"{header}0,0,0,0,1,,12,x\n"})
+            "in_2.csv": f"{header}0,0,0,,1,,12,x\n"})
         self.gpureco("convert back again.h5")
         self.assertTrue(self.tree(".")["again.h5"].count(b"=1+1") == 1)
         self.assertNotIn(b"'=1+1", self.tree(".")["again.h5"])
@@ -149,6 +149,7 @@ class Test(BinaryTest):
 
     def test_nothing_is_overwritten_or_left_half_written(self) -> None:
         self.generate(3)
+        self.gpureco("run events --backend cpu -o events")
         self.gpureco("convert events events.h5")
         before = self.tree(".")
 
@@ -158,13 +159,23 @@ class Test(BinaryTest):
         result = self.gpureco("convert events events.h5", code=1, preexec_fn=small_disk)
         self.assertIn("cannot write events.h5: File too large", result.stderr)
         for line in ("run events.h5 -o events.h5", "run events -o events.h5", "generate events.h5",
-                     "convert events.h5 other.h5", "convert events", "convert none none.h5"):
+                     "convert events.h5 other.h5", "convert events", "convert none none.h5",
+                     "run events/event1.tracks.csv"):
             self.gpureco(line, code=2)
         self.gpureco("run events --backend cpu --gpu-only -o none.h5", code=3)
         self.assertTrue(self.tree(".") == before)
         self.assertEqual(len(list(self.folder.iterdir())), 2)
         (self.folder / "events/event2.csv").write_text("x,y,z\n1,2\n")
         self.assertIn("event2.csv:2", self.gpureco("convert events some.h5", code=1).stderr)
+
+    def test_a_module_of_another_release_is_refused(self) -> None:
+        module = (BUILD / "lib/libgpureco_hdf5.so").read_bytes()
+        release = self.gpureco("--version").stdout.split()[1].encode()
+        (self.folder / "libgpureco_hdf5.so").write_bytes(
+            module.replace(release + b"\0", b"9" * len(release) + b"\0"))
+        result = self.gpureco("run", VERSION_1, code=2,
+                              env={"GPURECO_BACKEND_PATH": str(self.folder)})
+        self.assertRegex(result.stderr, "needs the HDF5 module.*install both from one build")
 
     def test_a_plain_run_loads_neither_hdf5_nor_mpi(self) -> None:
         loaded = self.gpureco(f"{RUN} --simulate 1 -o out", env={"LD_DEBUG": "files"}).stderr

@@ -70,6 +70,13 @@ class Test(BinaryTest):
         self.assertTrue((self.folder / "job.h5").read_bytes() ==
                         (self.folder / "alone.h5").read_bytes())
 
+    def test_a_run_for_a_set_time_goes_round_on_all_ranks(self) -> None:
+        self.job(f"{RUN} -n 2 --duration 0.5", ranks=2)
+        events, ranks = self.report()["events"], self.report()["ranks"]
+        self.assertEqual(sum(e["runs"] for e in events), sum(rank["turns"] for rank in ranks))
+        self.assertEqual(self.files("out")["event1.tracks.csv"],
+                         self.files("reference")["event1.tracks.csv"])
+
     def test_a_stuck_rank_stops_the_job(self) -> None:
         line = f"{LONG} --simulate 100000 --timeout-ms 1500"
         self.pair(line, "", "--inject-fault hang", code=1)
@@ -86,6 +93,7 @@ class Test(BinaryTest):
 
     def test_a_nodes_ranks_spread_over_opencl_devices_and_fall_back(self) -> None:
         self.need_module("opencl")
+        self.gpureco("run events -n 1 --backend opencl")  # Else each rank might build the program.
         self.job(f"{RUN} --backend opencl --inject-fault device-error --on-failure fallback",
                  POCL_DEVICES="pthread pthread")
         first, second, third = (rank["device_id"] for rank in self.report()["ranks"])

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "Base/error.hpp"
-#include "Standalone/input/csv_events.hpp"
+#include "Standalone/input/csv_tables.hpp"
 
 namespace gpureco::standalone {
 namespace {
@@ -30,10 +30,30 @@ void fuzz_csv(std::string_view bytes) try {
   if (!std::string_view(error.what()).starts_with("in.csv")) std::abort();
 }
 
+/// The readers of `convert`, on any bytes and on what it writes of them.
+template <class Read>
+void fuzz_table(std::string_view bytes, const Read& read) {
+  std::string text;
+  try {
+    text = csv_text(read(LineReader(memory_bytes(bytes), "in.csv")));
+    text = csv_text(read(LineReader(memory_bytes(text), "in.csv")));
+  } catch (const Error& error) {
+    if (!std::string_view(error.what()).starts_with("in.csv")) std::abort();
+  }
+}
+
+Table first_cluster_table(LineReader lines) {
+  return read_cluster_tables(std::move(lines), "in", {}).front().table;
+}
+
 }  // namespace
 }  // namespace gpureco::standalone
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  gpureco::standalone::fuzz_csv({data, size});
+  namespace app = gpureco::standalone;
+  app::fuzz_csv({data, size});
+  for (const auto read : {app::first_cluster_table, app::read_track_table, app::read_truth_table}) {
+    app::fuzz_table({data, size}, read);
+  }
   return 0;
 }
