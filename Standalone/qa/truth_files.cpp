@@ -37,7 +37,7 @@ class NumberTable {
       if (skipped > max_skipped_bytes) fail("more than 16 MiB of lines without data");
       if (is_filler(line) || comment_text(line)) continue;
       cells_ = split_cells(line, delimiter_);
-      while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+      while (cells_.size() > names_.size() && cells_.back().empty()) cells_.pop_back();
       if (cells_.size() == names_.size()) return true;
       fail(fmt::format("{} has {} of the header's {} columns", excerpt(line), cells_.size(),
                        names_.size()));
@@ -71,6 +71,7 @@ class NumberTable {
       for (const std::string_view text : split_cells(line, delimiter)) {
         std::string& name = names.emplace_back(trim_cell(text));
         for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+        std::ranges::replace(name, ' ', '_');
       }
       while (!names.empty() && names.back().empty()) names.pop_back();
       if (std::ranges::count(names, "particle") == 0) continue;
@@ -126,14 +127,19 @@ void read_particles(LineReader lines, Truth& truth) {
   }
 }
 
+u32 label_in(const NumberTable& row, std::string_view column, const Truth& truth) {
+  const auto label = static_cast<u32>(row.whole(column, 0, max_particles));
+  if (label <= truth.particles.size()) return label;
+  row.fail(fmt::format("{} is {}, but the table of particles has only {}", column, label,
+                       truth.particles.size()));
+}
+
 void read_labels(LineReader lines, std::size_t clusters, Truth& truth) {
-  const auto particles = static_cast<double>(truth.particles.size());
   NumberTable table(std::move(lines));
   const bool has_second = table.has("second");
   while (truth.labels.size() <= clusters && table.next()) {
-    truth.labels.push_back(static_cast<u32>(table.whole("particle", 0, particles)));
-    if (!has_second) continue;
-    truth.second_labels.push_back(static_cast<u32>(table.whole("second", 0, particles)));
+    truth.labels.push_back(label_in(table, "particle", truth));
+    if (has_second) truth.second_labels.push_back(label_in(table, "second", truth));
   }
   if (truth.labels.size() == clusters) return;
   table.fail(fmt::format("there are {} labels than the event's {} clusters; is it another's truth?",

@@ -29,6 +29,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
         self.resize(1400, 900)
 
     def close(self) -> None:
@@ -69,8 +70,9 @@ class Browser:
 
     def open(self, page: Path) -> None:
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.seen("Page.loadEventFired"):
+        loader = self.call("Page.navigate", url=page.as_uri())["loaderId"]
+        while not any((stage["loaderId"], stage["name"]) == (loader, "load")
+                      for stage in self.seen("Page.lifecycleEvent")):
             self.receive()
 
     def evaluate(self, expression: str) -> Any:

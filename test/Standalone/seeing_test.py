@@ -13,6 +13,7 @@ from typing import Any
 
 from binary import PATIENCE, SHARED, BinaryTest
 from browser import Browser
+from ranks_test import LOCAL
 
 RUN = "run --backend cpu --json run.json"
 MARKUP = "<img src=x onerror=alert(1)> <!--<script> &amp; \"{{data}}\" é"
@@ -60,7 +61,8 @@ class Test(BinaryTest):
             path = self.folder / "saved" / name
             path.write_text(path.read_text().replace("\n", f"\n{extra}\n", 1))
         path = self.folder / "saved/truth/event1.particles.csv"
-        text = path.read_text().upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n")
+        text = path.read_text().upper().replace(",", ";").replace(".", ",").replace("_", " ")
+        text = text.replace("\n", ";\r\n").replace(";\r\n", ";notes\r\n", 1)
         path.with_suffix(".csv.gz").write_bytes(gzip.compress(f"Run 7\r\n{text}".encode("utf-16")))
         path.unlink()
         self.assertEqual(self.qa("saved"), clean)
@@ -76,7 +78,8 @@ class Test(BinaryTest):
         for path, old, new, cause in (
                 (labels, "particle\n", "particle\n0\n", "more labels than"),
                 (labels, "\n1\n", "\n", "fewer labels than"),
-                (labels, "\n", "\n11\n", "labels.csv:2: particle is '11', not a whole number"),
+                (labels, "\n", "\n11\n", "labels.csv:2: particle is 11, but the table of"),
+                (labels, "\n", "\n1.5\n", "labels.csv:2: particle is '1.5', not a whole number"),
                 (particles, ",pt,", ",p,", "particles.csv:1: the column 'pt' is missing"),
                 (particles, ",0.5,", ",nan,", "particles.csv:2: bz is 'nan', not a finite"),
                 (particles, "\n2,", "\n3,", "particles.csv:3: expected particle 2"),
@@ -121,6 +124,20 @@ class Test(BinaryTest):
         self.assertEqual(len(self.spans()), 10)
         clash = self.gpureco("run --simulate 1 --json - --trace -", code=2)
         self.assertIn("only one", clash.stderr)
+
+    def test_the_trace_and_the_page_cover_all_ranks(self) -> None:
+        self.need_module("mpi")
+        self.need(shutil.which("mpirun"), "there is no mpirun")
+        self.gpureco(f"{RUN} --simulate 4 --particles 5 --trace trace.json --report page.html",
+                     wrapper="mpirun -n 2", env=LOCAL)
+        self.assertEqual(Counter(span["pid"] - 1 for span in self.spans() if span["name"] == "fit"),
+                         Counter(event["rank"] for event in self.report()["events"]))
+        self.assertEqual(len({span["pid"] for span in self.spans()}), 2)
+        page = (self.folder / "page.html").read_text()
+        data = json.loads(page.split('type="application/json">')[1].split("</script>")[0])
+        self.assertEqual([(scene["name"], len(scene["tracks"])) for scene in data["scenes"]],
+                         [(event["name"], event["tracks"]) for event in self.report()["events"]])
+        self.assertEqual(data["qa"]["events"], 4)
 
     def test_generate_gives_a_command_that_works_and_refuses_a_giant(self) -> None:
         hint = self.gpureco("generate --particles 5 --bz=-0.2 --", "-Anne's $events").stderr

@@ -201,7 +201,11 @@ function eventsSection() {
     whole(event.tracks),
     fixed(event.median_ms, 2),
     event.backend ?? "",
-    html("span", { class: event.status }, event.status + (event.error ? `: ${event.error}` : "")),
+    html(
+      "span",
+      { class: event.status },
+      (event.resumed ? "resumed" : event.status) + (event.error ? `: ${event.error}` : ""),
+    ),
   ]);
   const headings = [
     "Name",
@@ -221,6 +225,19 @@ function eventsSection() {
         : note(`${whole(events.length)} of ${whole(all)} events; --json lists them all.`),
     ),
   ];
+}
+
+function ranksCard() {
+  const headings = ["Rank", "Host", "Device", ">Events", ">Peak memory"];
+  const rows = report.ranks.map((rank, index) => [
+    index,
+    rank.host,
+    rank.device,
+    whole(rank.turns),
+    bytesText(rank.peak_resident_bytes),
+  ]);
+  const remark = note("The device and the arena above are those of rank 0.");
+  return card("Ranks", html("div", { class: "scroll" }, table(headings, rows)), remark);
 }
 
 function setupSection() {
@@ -247,6 +264,7 @@ function setupSection() {
         folded("The others, at their defaults", pairs(Object.entries(report.defaults))),
       ),
     ),
+    ...(report.ranks?.length ? [ranksCard()] : []),
   ];
 }
 
