@@ -45,6 +45,7 @@ ExitCode convert_command(const Invocation& invocation) {
   if (!is_given(invocation.settings, option::detector)) conversion.options.detector.reset();
   const std::size_t events = hdf5::is_hdf5_name(conversion.to) ? to_hdf5(invocation, conversion)
                                                                : hdf5::unpack(conversion);
+  if (events == 0 && problems > 0) return ExitCode::bad_usage;
   if (events == 0) throw Error(ErrorKind::input, conversion.from + " holds no event to convert");
   invocation.log.info(
       fmt::format("Wrote {} event{} to {}", events, events == 1 ? "" : "s", conversion.to));

@@ -77,6 +77,11 @@ std::optional<std::string_view> comment_text(std::string_view line) {
   return line.substr(std::min(line.find_first_not_of("#%/"), line.size()));
 }
 
+bool is_spreadsheet_error(std::string_view cell) {
+  const bool is_named = cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A";
+  return cell.starts_with('#') && is_named && cell.find(' ') == cell.npos;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown(text.substr(0, longest));

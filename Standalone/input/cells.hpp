@@ -88,6 +88,9 @@ bool is_filler(std::string_view line);
 /// The text after the comment mark that the line begins with, if it does.
 std::optional<std::string_view> comment_text(std::string_view line);
 
+/// Such as #DIV/0!, which is no comment.
+bool is_spreadsheet_error(std::string_view cell);
+
 /// Someone's text, made short and harmless for a message.
 std::string excerpt(std::string_view text);
 

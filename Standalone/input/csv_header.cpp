@@ -152,9 +152,7 @@ bool is_comment_under(const CsvHeader& header, std::string_view line) {
   if (!text) return false;
   if (text->starts_with(' ') || !is_data(line, header)) return true;
   if (header.columns.front() >= Column::event) return false;
-  // What a spreadsheet writes for an error, or for a number wider than its column.
-  const std::string_view cell = CellCursor(*text, header.delimiter).next();
-  return !(cell.empty() || cell.ends_with('!') || cell.ends_with('?') || cell == "N/A");
+  return !is_spreadsheet_error(CellCursor(line, header.delimiter).next());
 }
 
 CsvHeader find_header(LineReader& lines, std::optional<std::string_view>& first_row) {

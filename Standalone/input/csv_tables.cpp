@@ -153,9 +153,9 @@ Table read_table(LineReader& lines, const std::string& key) {
   std::size_t skipped = 0;
   for (std::string_view line; lines.next(line); skipped += line.size() + 1) {
     if (skipped > 16 * max_line_bytes) lines.fail("more than 16 MiB of lines without data");
-    if (is_filler(line) || comment_text(line)) continue;
-    skipped = 0;
     std::vector<std::string_view> cells = split_cells(line, delimiter);
+    if (is_filler(line) || (comment_text(line) && !is_spreadsheet_error(cells.front()))) continue;
+    skipped = 0;
     while (cells.size() > table.size() && cells.back().empty()) cells.pop_back();
     if (cells.size() != table.size()) {
       lines.fail(fmt::format("{} has {} of the header's {} columns; is the line cut off?",

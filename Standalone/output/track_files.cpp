@@ -1,5 +1,6 @@
 #include "Standalone/output/track_files.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -126,8 +127,11 @@ class PackedTracks final : public TrackFolder {
     TrackFolder::run_starts();
   }
 
-  void run_done(const RunReport& report) override {
+  void run_done(const RunReport& report) override try {
     close_book(/*tidies=*/false);
+    // Packing may take minutes, and Ctrl-C has a second.
+    const std::stop_token interruption = invocation_.supervisor.interruption();
+    if (interruption.stop_requested()) throw Error(ErrorKind::cancelled, "the run was interrupted");
     Texts files;
     std::string lines;
     for (const auto& [event, receipt] : receipts_to_pack(report)) {
@@ -135,8 +139,13 @@ class PackedTracks final : public TrackFolder {
       lines += receipt_line(event, receipt);
     }
     write_file(files.emplace_back(folder_ + "/" + receipts_file), lines);
-    hdf5::pack({folder_, path_}, files, ini_of(report.settings, physics_settings()));
+    hdf5::pack({.from = folder_, .to = path_, .interruption = interruption}, files,
+               ini_of(report.settings, physics_settings()));
     remove_parts();
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format(
+        "{} is not written: {}. Its tracks so far are in {}, and --resume goes on from them", path_,
+        error.what(), folder_));
   }
 
  private:

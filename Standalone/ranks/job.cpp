@@ -18,7 +18,9 @@ constexpr auto longest_pause_of_first = 500us;
 constexpr auto longest_pause_of_others = 20ms;
 constexpr auto signal_period = 50ms;
 /// For the others' last news after a signal. mpirun kills all ranks a second after its SIGTERM.
-constexpr auto last_news_grace = 400ms;
+constexpr auto last_news_grace = 200ms;
+/// For the first rank's report after a signal. mpirun kills all ranks at once when one exits.
+constexpr auto publishing_grace = 3s;
 /// Added to the timeout, so that a rank that can still speak tells of its stuck device itself.
 constexpr unsigned silence_grace_seconds = 5;
 
@@ -69,7 +71,9 @@ std::optional<Turn> Job::next_turn() {
   std::unique_lock lock(mutex_);
   if (has_left_) return {};
   submit(gather_news());
-  if (!wait_until(lock, [&] { return !answers_.empty() || has_left_; }) || has_left_) return {};
+  if (!wait_until(lock, last_news_grace, [&] { return !answers_.empty() || has_left_; }) ||
+      has_left_)
+    return {};
   const std::optional<Turn> turn = answers_.front();
   answers_.pop_front();
   if (!turn) return {};
@@ -86,7 +90,7 @@ void Job::end_turn(EndedTurn turn) {
 
 std::optional<RunReport> Job::hand_in(RunReport own) {
   std::unique_lock lock(mutex_);
-  wait_until(lock, [&] { return unanswered_ == 0; });
+  wait_until(lock, last_news_grace, [&] { return unanswered_ == 0; });
   has_left_ = true;
   Request request = gather_news();
   request.is_farewell = true;
@@ -99,8 +103,8 @@ std::optional<RunReport> Job::hand_in(RunReport own) {
   farewell.busy_seconds = own.busy_seconds;
   submit(std::move(request));
   if (!is_first()) return {};
-  is_whole_ =
-      wait_until(lock, [&] { return dispatcher_->is_over(); }) && !dispatcher_->has_lost_a_rank();
+  is_whole_ = wait_until(lock, last_news_grace, [&] { return dispatcher_->is_over(); }) &&
+              !dispatcher_->has_lost_a_rank();
   RunReport merged = dispatcher_->close();
   merged.hand_out_seconds = courier_.busy_seconds();
   dispatcher_.reset();
@@ -110,7 +114,8 @@ std::optional<RunReport> Job::hand_in(RunReport own) {
 
 void Job::end(ExitCode code) {
   std::unique_lock lock(mutex_);
-  const bool is_released = is_first() || wait_until(lock, [&] { return unanswered_ == 0; });
+  const bool is_released =
+      is_first() || wait_until(lock, publishing_grace, [&] { return unanswered_ == 0; });
   lock.unlock();
   // The launcher is ending the job, and some ranks may be gone.
   if (!is_released || invocation_.supervisor.is_signalled()) return;
@@ -189,11 +194,12 @@ void Job::tick() {
   send_answers();
 }
 
-bool Job::wait_until(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_ready) {
+bool Job::wait_until(std::unique_lock<std::mutex>& lock, Clock::duration grace,
+                     const std::function<bool()>& is_ready) {
   while (!changed_.wait_for(lock, signal_period, is_ready)) {
     if (!invocation_.supervisor.is_signalled()) continue;
     if (dispatcher_) send_answers();
-    return changed_.wait_for(lock, last_news_grace, is_ready);
+    return changed_.wait_for(lock, grace, is_ready);
   }
   return true;
 }

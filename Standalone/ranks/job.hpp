@@ -41,8 +41,9 @@ class Job {
   void dispatch(int rank, Request request);
   void send_answers();
   void tick();
-  /// False if it gave up, a moment after Ctrl-C or SIGTERM.
-  bool wait_until(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_ready);
+  /// False if it gave up, `grace` after Ctrl-C or SIGTERM.
+  bool wait_until(std::unique_lock<std::mutex>& lock, Clock::duration grace,
+                  const std::function<bool()>& is_ready);
 
   const Invocation& invocation_;
   const Observers* observers_ = nullptr;

@@ -11,7 +11,7 @@ from binary import BINARY, BUILD, PATIENCE, BinaryTest, Result
 LOCAL = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
          "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_hwloc_base_binding_policy": "none",
          "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_plm": "isolated",
-         "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_odls_base_sigkill_timeout": "1"}
+         "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 RUN = "run events --backend cpu -o out --json run.json"
 LONG = "run --simulate 300 --particles 10 --backend cpu -o out --json run.json"
 
@@ -78,7 +78,7 @@ class Test(BinaryTest):
                          self.files("reference")["event1.tracks.csv"])
 
     def test_a_stuck_rank_stops_the_job(self) -> None:
-        line = f"{LONG} --simulate 100000 --timeout-ms 1500"
+        line = f"{LONG} --simulate 5000 --runs 100 --timeout-ms 1500"
         self.pair(line, "", "--inject-fault hang", code=1)
         report = self.report()
         self.assertEqual(self.statuses()[:2], ["ok", "failed"])
@@ -120,7 +120,7 @@ class Test(BinaryTest):
         self.assertEqual(set(self.statuses()), {"skipped"})
 
     def test_a_killed_rank_costs_only_the_events_in_flight(self) -> None:
-        launcher = self.start(f"{LONG} --runs 20", "mpirun -n 2", LOCAL)
+        launcher = self.start(f"{LONG} --runs 100", "mpirun -n 2", LOCAL)
         self.wait_for("out/event9.tracks.csv", launcher)
         os.kill(self.process_of(1, launcher.pid), signal.SIGKILL)
         self.assertNotEqual(launcher.wait(PATIENCE), 0)
@@ -131,8 +131,19 @@ class Test(BinaryTest):
         self.gpureco(f"{LONG} -o reference")
         self.assert_same_tracks("out", "reference")
 
+    def test_sigterm_leaves_the_report_and_tracks_to_resume_from(self) -> None:
+        self.need_module("hdf5")
+        launcher = self.start(f"{LONG} --runs 100 -o out.h5", "mpirun -n 2", LOCAL)
+        self.wait_for("out.h5.parts/event9.tracks.csv", launcher)
+        os.kill(self.process_of(0, launcher.pid), signal.SIGTERM)
+        self.assertEqual(launcher.wait(PATIENCE), 143)
+        self.assertEqual(set(self.statuses()), {"ok", "skipped"})
+        done = self.statuses().count("ok")
+        self.gpureco(f"{LONG} -o out.h5 --resume")
+        self.assertEqual(self.report()["summary"]["resumed"], done)
+
     def test_a_frozen_rank_is_given_up(self) -> None:
-        launcher = self.start(f"{LONG} --runs 5 --timeout-ms 1500 --on-failure skip",
+        launcher = self.start(f"{LONG} --runs 2 --timeout-ms 2000 --on-failure skip",
                               "mpirun -n 2", LOCAL)
         self.wait_for("out/event2.tracks.csv", launcher)
         frozen = self.process_of(1, launcher.pid)

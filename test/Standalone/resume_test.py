@@ -17,7 +17,7 @@ class Test(BinaryTest):
 
     def kill_and_resume(self, output: str, parts: str) -> None:
         # So many runs of each event that the kill comes long before the end.
-        process = self.start(f"{MANY} -o {output} --runs 20")
+        process = self.start(f"{MANY} -o {output} --runs 100")
         self.wait_for(f"{parts}/event6.tracks.csv", process)
         process.kill()
         self.assertEqual(process.wait(PATIENCE), -signal.SIGKILL)
