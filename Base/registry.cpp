@@ -99,15 +99,27 @@ std::string detail::host_backend_name(const BackendRegistry& registry) {
   return host == registry.entries().end() ? "" : host->name;
 }
 
-detail::ChosenDevice detail::find_device(const BackendRegistry& registry, const Settings& settings,
-                                         const Logger& log) {
+detail::ChosenDevice detail::open_best_device(const BackendRegistry& registry,
+                                              const Settings& settings, const Logger& log) {
   Survey survey = take_survey(registry, settings, log);
   const std::string host = host_backend_name(registry);
-  const DeviceChoice choice =
-      choose_device(survey.devices, wanted_backend(registry, settings), host, wish_of(settings));
-  const DeviceInfo& device = survey.devices[choice.index];
-  return {std::move(survey.backends[device.backend]), device, choice.reason,
-          device.backend == host};
+  const std::string wanted = wanted_backend(registry, settings);
+  const DeviceWish wish = wish_of(settings);
+  while (true) {
+    const DeviceChoice choice = choose_device(survey.devices, wanted, host, wish);
+    DeviceInfo& info = survey.devices[choice.index];
+    auto& backend = survey.backends[info.backend];
+    const bool is_host = info.backend == host;
+    try {
+      auto device = backend->open(info, settings, log);
+      return {std::move(backend), std::move(device), info, choice.reason, is_host};
+    } catch (const Error& error) {
+      const bool is_forced = wanted != "auto" || !wish.device.empty();
+      if (is_forced || is_host || error.kind() == ErrorKind::settings) throw;
+      info.unusable = fmt::format("it cannot be opened: {}", error.what());
+      log.warning(fmt::format("passing over {}, because {}", info.name, info.unusable));
+    }
+  }
 }
 
 }  // namespace gpureco

@@ -54,11 +54,19 @@ const DeviceInfo* best_usable(std::span<const DeviceInfo> devices, Predicate all
   return best;
 }
 
-std::string why_no_gpu(std::span<const DeviceInfo> devices) {
+/// Empty if there are none.
+std::string unusable_gpus(std::span<const DeviceInfo> devices) {
+  std::string text;
   for (const DeviceInfo& device : devices) {
-    if (device.kind != DeviceKind::gpu) continue;
-    return fmt::format("the GPU {} is unusable: {}", device.name, device.unusable);
+    if (device.kind != DeviceKind::gpu || device.unusable.empty()) continue;
+    text += fmt::format("{}the GPU {} is unusable: {}", text.empty() ? "" : "; ", device.name,
+                        device.unusable);
   }
+  return text;
+}
+
+std::string why_no_gpu(std::span<const DeviceInfo> devices) {
+  if (std::string gpus = unusable_gpus(devices); !gpus.empty()) return gpus;
   for (const DeviceInfo& device : devices) {
     if (!device.id.empty() || device.unusable.empty()) continue;
     return fmt::format("there is no GPU ({}: {})", device.backend, device.unusable);
@@ -91,7 +99,10 @@ DeviceChoice choose_device(std::span<const DeviceInfo> devices, std::string_view
   if (best == nullptr)
     throw Error(ErrorKind::no_device, no_device_message(devices, wanted_backend));
   if (wanted_backend != "auto") return chosen(best, "the settings ask for this backend");
-  if (best->kind == DeviceKind::gpu) return chosen(best, "auto takes the best usable GPU");
+  if (best->kind == DeviceKind::gpu) {
+    const std::string others = wish.device.empty() ? unusable_gpus(devices) : "";
+    return chosen(best, "auto takes the best usable GPU" + (others.empty() ? "" : "; " + others));
+  }
   const DeviceInfo* host = best_usable(
       devices, [&](const DeviceInfo& device) { return device.backend == host_backend; });
   if (!wish.device.empty())

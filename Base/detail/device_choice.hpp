@@ -25,14 +25,16 @@ DeviceChoice choose_device(std::span<const DeviceInfo> devices, std::string_view
 
 struct ChosenDevice {
   std::unique_ptr<backend::Backend> backend;
+  std::unique_ptr<backend::Device> device;
   DeviceInfo info;
   std::string reason;
   bool is_host = false;
 };
 
-/// Lists the devices of the backends that the settings allow, and chooses.
-ChosenDevice find_device(const BackendRegistry& registry, const Settings& settings,
-                         const Logger& log);
+/// Lists the devices of the backends that the settings allow, chooses and opens. Where the
+/// settings leave the choice wholly open, it passes over a GPU that cannot be opened.
+ChosenDevice open_best_device(const BackendRegistry& registry, const Settings& settings,
+                              const Logger& log);
 
 /// Empty if there is none.
 std::string host_backend_name(const BackendRegistry& registry);

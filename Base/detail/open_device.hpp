@@ -13,14 +13,12 @@ namespace gpureco::detail {
 /// Keeps an object until the process ends, where leak checkers can still reach it.
 void leak(std::shared_ptr<const void> object);
 
-class OpenDevice : public FailureListener, public std::enable_shared_from_this<OpenDevice> {
+class OpenDevice : public std::enable_shared_from_this<OpenDevice> {
  public:
-  static std::shared_ptr<OpenDevice> open(ChosenDevice chosen, const Settings& settings,
-                                          const Logger& log);
   OpenDevice(ChosenDevice chosen, const Settings& settings, const Logger& log);
   OpenDevice(const OpenDevice&) = delete;
   OpenDevice& operator=(const OpenDevice&) = delete;
-  ~OpenDevice() override;
+  ~OpenDevice();
 
   [[nodiscard]] const DeviceInfo& info() const { return chosen_.info; }
   [[nodiscard]] const std::string& choice() const { return chosen_.reason; }
@@ -34,7 +32,7 @@ class OpenDevice : public FailureListener, public std::enable_shared_from_this<O
   auto create(Make make) {
     watchdog_->throw_if_failed();
     try {
-      return adopt(make(*device_));
+      return adopt(make(*chosen_.device));
     } catch (...) {
       const Error error = current_error(ErrorKind::device);
       throw error.kind() == ErrorKind::device ? watchdog_->fail(error) : error;
@@ -44,8 +42,6 @@ class OpenDevice : public FailureListener, public std::enable_shared_from_this<O
   /// Commands that may never end were left behind.
   void abandon() { is_abandoned_ = true; }
   [[nodiscard]] bool is_abandoned() const { return is_abandoned_ || watchdog_->is_stuck(); }
-
-  void device_failed(const Error& /*error*/) override { device_->cancel(); }
 
  private:
   template <class T>
@@ -61,7 +57,6 @@ class OpenDevice : public FailureListener, public std::enable_shared_from_this<O
   }
 
   ChosenDevice chosen_;
-  std::unique_ptr<backend::Device> device_;
   backend::DeviceLimits limits_;
   std::shared_ptr<Watchdog> watchdog_;
   std::atomic<bool> is_abandoned_ = false;

@@ -12,7 +12,8 @@ namespace gpureco::detail {
 
 struct SharedDevice {
   SharedDevice(const BackendRegistry& registry, const Settings& settings, const Logger& log)
-      : device(OpenDevice::open(find_device(registry, settings, log), settings, log)),
+      : device(
+            std::make_shared<OpenDevice>(open_best_device(registry, settings, log), settings, log)),
         events(std::make_shared<EventHub>(log)),
         host(std::make_shared<HostPool>(device)),
         programs(device),

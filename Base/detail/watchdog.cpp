@@ -20,9 +20,9 @@ constexpr std::chrono::minutes longest_build{2};
 Watchdog::Watchdog(std::string device_name, std::chrono::milliseconds timeout, Logger log)
     : device_name_(std::move(device_name)), timeout_(timeout), log_(std::move(log)) {}
 
-void Watchdog::start() {
+void Watchdog::start(std::function<void()> cancel) {
   const std::lock_guard lock(mutex_);
-  thread_ = std::thread([self = shared_from_this()] { self->run(); });
+  thread_ = std::thread([self = shared_from_this(), call = std::move(cancel)] { self->run(call); });
 }
 
 void Watchdog::stop() {
@@ -70,11 +70,12 @@ void Watchdog::set_failure(const Error& error) {
   has_failed_ = true;
 }
 
-void Watchdog::run() {
+void Watchdog::run(const std::function<void()>& cancel) {
   std::unique_lock lock(mutex_);
   await_failure(lock);
   if (!has_failed()) return;
   lock.unlock();
+  cancel();
   log_.error(error_->what());
   lock.lock();
   while (!stopping_) {

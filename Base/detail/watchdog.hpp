@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,12 +29,13 @@ class FailureListener {
   virtual void device_failed(const Error& error) = 0;
 };
 
-/// Never calls a driver, so a driver that blocks cannot stop it.
+/// Never waits for a driver, so one that blocks cannot stop it.
 class Watchdog : public std::enable_shared_from_this<Watchdog> {
  public:
   /// A timeout of 0 never finds the device stuck.
   Watchdog(std::string device_name, std::chrono::milliseconds timeout, Logger log);
-  void start();
+  /// `cancel` is called after a failure, before the listeners, and never after `stop`.
+  void start(std::function<void()> cancel);
   void stop();
 
   /// The activity must stay until `forget`.
@@ -60,7 +62,7 @@ class Watchdog : public std::enable_shared_from_this<Watchdog> {
   [[nodiscard]] std::chrono::milliseconds timeout() const { return timeout_; }
 
  private:
-  void run();
+  void run(const std::function<void()>& cancel);
   void await_failure(std::unique_lock<std::mutex>& lock);
   [[nodiscard]] std::string unfinished_work() const;
   void set_failure(const Error& error);

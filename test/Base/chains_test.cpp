@@ -175,7 +175,7 @@ TEST_P(Chains, AgreeWithTheCpuBackendOrSayWhereNot) {
 TEST_P(Chains, ShareADeviceWhoseUsersEndInAnyOrder) {
   for (std::size_t first_to_end = 0; first_to_end < 2; ++first_to_end) {
     std::unique_ptr<Reconstruction> users[2];
-    users[0] = std::make_unique<Reconstruction>(settings(), LogSink(), deferred::backends(script));
+    users[0] = std::make_unique<Reconstruction>(settings(), LogSink(), backends);
     users[1] = std::make_unique<Reconstruction>(settings({"timers=off"}), *users[0]);
     SampleChain* chains[] = {&users[0]->add_chain<SampleChain>(),
                              &users[1]->add_chain<SampleChain>()};

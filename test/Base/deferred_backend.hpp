@@ -23,6 +23,8 @@ struct Script {
   std::atomic<std::size_t> failing_call = never;
   std::size_t free_memory = never;
   bool has_profiling = true;
+  std::vector<std::string> gpus{"Paper GPU"};  ///< The fastest first.
+  std::size_t busy_gpus = 0;                   ///< This many, from the first, cannot be opened.
 
   std::atomic<std::size_t> calls = 0;
   std::atomic<int> launches = 0;
@@ -163,21 +165,25 @@ struct Device : Wrapper<backend::Device> {
 struct Backend : Wrapper<backend::Backend> {
   using Wrapper::Wrapper;
   std::vector<DeviceInfo> devices(const Settings& /*settings*/, const Logger& /*log*/) override {
-    DeviceInfo gpu;
-    gpu.id = "0";
-    gpu.name = "Paper GPU";
-    gpu.kind = DeviceKind::gpu;
-    return {gpu};
+    std::vector<DeviceInfo> gpus;
+    for (const std::string& name : script->gpus) {
+      const double speed = 1 / static_cast<double>(gpus.size() + 1);
+      gpus.push_back({"", std::to_string(gpus.size()), name, DeviceKind::gpu, speed, {}, ""});
+    }
+    return gpus;
   }
   std::unique_ptr<backend::Device> open(const DeviceInfo& device, const Settings& settings,
                                         const Logger& log) override {
+    if (std::stoul(device.id) < script->busy_gpus) throw Error(ErrorKind::device, "it is busy");
     return std::make_unique<Device>(script, inner->open(device, settings, log));
   }
 };
 
-/// The built-in backends, and this one under the name "deferred".
+/// The CPU backend, and this one under the name "deferred".
 inline BackendRegistry backends(const SharedScript& script) {
-  BackendRegistry registry = builtin_backends();
+  BackendRegistry registry;
+  registry.add(builtin_backends().entries().front());
+  registry.set_endless_module(*builtin_backends().endless_module());
   const auto create_cpu = registry.entries().front().create;
   registry.add({"deferred", {}, [=] { return std::make_unique<Backend>(script, create_cpu()); }});
   return registry;

@@ -166,6 +166,22 @@ TEST_F(Watchdog, IsOnByDefaultAndOffAtZero) {
 
 using FailedDevice = OnScriptedDevice;
 
+TEST_F(FailedDevice, ThatCannotBeOpenedIsPassedOverOnlyByAuto) {
+  script->gpus = {"Big", "Small"};
+  script->busy_gpus = 1;
+  const std::string why = "the GPU Big is unusable: it cannot be opened: it is busy";
+  EXPECT_TRUE(mentions(start({"backend=auto"}).device_choice(), {"deferred on Small", why}));
+  EXPECT_TRUE(mentions(log(), {"warning: passing over Big", "it is busy"}));
+  EXPECT_ERROR(start({"backend=deferred"}), device, "it is busy");
+  EXPECT_ERROR(start({"backend=auto", "device=big"}), device, "it is busy");
+
+  script->busy_gpus = 2;
+  EXPECT_TRUE(mentions(start({"backend=auto"}).device_choice(), {"backend cpu", why, "Small"}));
+  EXPECT_EQ(signals(rec->add_chain<SampleChain>().submit(counting(3))), Words({0, 1, 4}));
+  EXPECT_ERROR(start({"backend=auto", "gpu_only=on"}), no_device, "(Small): it cannot be opened");
+  EXPECT_EQ(script->objects, 0);
+}
+
 TEST_F(FailedDevice, NamesTheCommandThatFailed) {
   for (const char* sync : {"debug.sync=off", "debug.sync=on"}) {
     auto& chain = start({sync}).add_chain<SampleChain>();
@@ -211,6 +227,44 @@ TEST_F(FailedDevice, LeaksNothingWhicheverCallFails) {
     }
   }
   EXPECT_GT(survived, all_calls / 3);
+}
+
+TEST_F(FailedDevice, LosesNoEventWheneverItFailsAmongManyThreads) {
+  const auto submit_events = [](SampleChain& chain) {
+    for (u32 size = 10; size < 20'000; size *= 3) {
+      const std::array events{chain.submit(valid_codes(size)), chain.submit(Words{500})};
+      EXPECT_TRUE(signals(events[0]) == squares(valid_codes(size)));
+      EXPECT_ERROR(signals(events[1]), kernel, "is 500");
+    }
+  };
+  const auto use_streams = [&] {
+    try {
+      for (u32 size = 10; size < 200'000; size *= 3) {
+        const auto values = rec->make_slot("own").allocate<u32>("values", size);
+        Stream reader = rec->fork();
+        reader.after(rec->fork().fill(values, size).join());
+        EXPECT_TRUE(contents(reader, values) == Words(size, size));
+      }
+    } catch (const Error& error) {
+      EXPECT_TRUE(mentions(error.what(), {"a scripted failure"}));
+    }
+  };
+  for (std::size_t call = 0; call < 400; call += 17) {
+    start({"on_failure=fallback", "in_flight=2", "backlog=0", "memory.initial=0"});
+    {
+      Reconstruction other(rec->settings(), *rec);
+      SampleChain& shared = rec->add_chain<SampleChain>();
+      SampleChain& apart = other.add_chain<SampleChain>();
+      script->failing_call = script->calls + call;
+      const std::jthread threads[] = {std::jthread(submit_events, std::ref(shared)),
+                                      std::jthread(submit_events, std::ref(shared)),
+                                      std::jthread(submit_events, std::ref(apart)),
+                                      std::jthread(use_streams)};
+    }
+    EXPECT_TRUE(rec->failure()) << call;
+    rec.reset();
+    ASSERT_EQ(script->objects, 0) << call;
+  }
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ inline testing::AssertionResult fails(const std::function<void()>& action, Error
   std::_Exit(result.Failed() ? 1 : 0);
 }
 
-/// A Reconstruction whose log is kept, with the deferred backend to choose from.
+/// A Reconstruction whose log is kept.
 class Rig {
  protected:
   Reconstruction& start_with(const Settings& settings) {
@@ -83,7 +83,7 @@ class Rig {
       log_.append(to_string(level)).append(": ").append(message).append("\n");
     };
     rec.reset();
-    rec = std::make_unique<Reconstruction>(settings, sink, deferred::backends(script));
+    rec = std::make_unique<Reconstruction>(settings, sink, backends);
     return *rec;
   }
   std::string log() {
@@ -104,6 +104,7 @@ class Rig {
 
  protected:
   deferred::SharedScript script = std::make_shared<deferred::Script>();
+  BackendRegistry backends = deferred::backends(script);
   std::unique_ptr<Reconstruction> rec;
 };
 
@@ -113,7 +114,9 @@ class OnAnyBackend : public BackendTest, protected Rig {
  protected:
   Reconstruction& start(const Texts& more = {}) { return start_with(settings(more)); }
   void SetUp() override {
-    if (GetParam().backend != "deferred") BackendTest::SetUp();
+    if (GetParam().backend == "deferred") return;
+    BackendTest::SetUp();
+    backends = builtin_backends();
   }
 };
 
