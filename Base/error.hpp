@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace gpureco {
 
@@ -31,6 +32,16 @@ enum class ErrorKind {
 class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  /// A copy has its own text. The standard library would share it, with a count that
+  /// ThreadSanitizer cannot see, and errors go from thread to thread.
+  Error(const Error& other) : std::runtime_error(other.what()), kind_(other.kind_) {}
+  Error(Error&&) noexcept = default;
+  Error& operator=(Error other) noexcept {
+    kind_ = other.kind_;
+    std::runtime_error::operator=(std::move(other));
+    return *this;
+  }
+
   [[nodiscard]] ErrorKind kind() const noexcept { return kind_; }
 
  private:

@@ -61,8 +61,8 @@ class Reconstruction {
     }
   }
   [[nodiscard]] UserEvent user_event();
-  /// Waits for all work that this object was given so far. Throws the error of a stream
-  /// that fails meanwhile, and the device's unless `on_failure` deals with it. The error of a
+  /// Waits for all work that this object was given so far. Throws the first error of any
+  /// stream since the last call, and the device's unless `on_failure` deals with it. The error of a
   /// chain's event belongs to its future.
   bool synchronize(Deadline deadline = {}, const std::stop_token& stop = {});
 

@@ -57,9 +57,11 @@ void HostPool::close() {
 HostPool::Block HostPool::take_spare(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   auto best = spare_.end();
-  for (auto block = spare_.begin(); block != spare_.end(); ++block) {
+  for (auto block = spare_.end(); block != spare_.begin();) {
+    --block;
     const bool suits = block->size >= bytes && block->size / most_waste <= bytes;
-    if (suits && (best == spare_.end() || block->size <= best->size)) best = block;
+    if (suits && (best == spare_.end() || block->size < best->size)) best = block;
+    if (block->size == bytes) break;
   }
   if (best == spare_.end()) return {};
   Block taken = std::move(*best);

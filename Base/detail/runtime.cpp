@@ -126,6 +126,11 @@ void Runtime::recycle(std::shared_ptr<StreamState> stream) {
   if (!is_finalized_) spare_streams_.push_back(std::move(stream));
 }
 
+void Runtime::note_stream_failure(const Error& error) {
+  const std::lock_guard lock(mutex_);
+  if (!stream_failure_) stream_failure_ = error;
+}
+
 void Runtime::add_chain(const std::shared_ptr<EventSource>& chain, SettingsTable table) {
   const std::lock_guard lock(mutex_);
   throw_if_finalized();
@@ -174,7 +179,12 @@ bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
   for (const auto& stream : streams()) of_streams.push_back(stream->unfinished());
   for (const auto& chain : chains()) chain->collect_unfinished(of_chains);
   const auto ends = [&](const Event& event) { return wait_for_end(event, deadline, stop); };
-  if (!std::ranges::all_of(of_chains, ends) || !wait_all(of_streams, deadline, stop)) return false;
+  if (!std::ranges::all_of(of_chains, ends) || !std::ranges::all_of(of_streams, ends)) return false;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto failure = std::exchange(stream_failure_, std::nullopt)) throw Error(*failure);
+  }
+  if (watchdog().has_failed()) wait_all(of_streams);  // Their workers may not have noticed yet.
   if (policy_ == FailurePolicy::fail) watchdog().throw_if_failed();
   return true;
 }

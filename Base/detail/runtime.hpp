@@ -57,6 +57,8 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   std::shared_ptr<StreamState> fork();
   /// Takes back a stream that is joined and has no work left.
   void recycle(std::shared_ptr<StreamState> stream);
+  /// For the next `synchronize` to throw, since nobody may hold a checkpoint of that stream.
+  void note_stream_failure(const Error& error);
   unsigned next_stream_id() { return stream_ids_++; }
 
   /// Checks the keys of the chain's table.
@@ -93,6 +95,7 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   std::vector<std::weak_ptr<EventSource>> chains_;
   std::vector<SettingsTable> tables_;
   std::shared_ptr<Runtime> fallback_;
+  std::optional<Error> stream_failure_;
 };
 
 }  // namespace gpureco::detail

@@ -28,13 +28,13 @@ Event StreamState::checkpoint() {
   const auto event = runtime_->shared().events->make_event();
   Lock lock(mutex_);
   const std::optional<Error> error = error_ ? error_ : runtime_->watchdog().failure();
-  if (error || (!has_new_work_ && markers_.empty())) {
+  const bool had_new_work = std::exchange(has_new_work_, false);
+  if (error || (!had_new_work && markers_.empty())) {
     event->end(error);
   } else {
     if (markers_.empty()) event->advance(status_);
     markers_.push(event);
     queued_.add_event(Command::Kind::marker, event);
-    has_new_work_ = false;
     schedule(lock, true);
   }
   return Access::event(event);
@@ -67,6 +67,7 @@ Event StreamState::unreported() {
 void StreamState::abort(const Error& error) {
   CommandList discarded;
   const std::lock_guard lock(mutex_);
+  if (!error_ && is_scheduled_) runtime_->note_stream_failure(error);
   if (!error_) error_ = error;
   std::swap(discarded, queued_);
   while (!markers_.empty()) markers_.pop()->end(error_);
@@ -203,14 +204,22 @@ void StreamState::end_marker(Executor& executor) {
   launched_.clear();
   const std::shared_ptr<EventState> event = taken_.front().event;
   taken_.pop([](const std::shared_ptr<const void>& /*kept*/) {});
+  if (own_error_) publish_failure();
   event->end(own_error_, std::exchange(times_, std::nullopt));
   const std::lock_guard lock(mutex_);
   if (!markers_.empty() && markers_.front() == event) markers_.pop();
-  if (!error_) error_ = own_error_;  // The next checkpoint may find no marker to follow.
   status_ = EventStatus::queued;
 }
 
+void StreamState::publish_failure() {
+  const std::lock_guard lock(mutex_);
+  if (error_) return;
+  error_ = own_error_;
+  runtime_->note_stream_failure(*error_);
+}
+
 void StreamState::conclude() noexcept {
+  if (own_error_) publish_failure();
   if (!taken_.empty()) {
     advance(EventStatus::queued);
     const std::shared_ptr<EventState> awaited = taken_.front().event;
@@ -220,7 +229,6 @@ void StreamState::conclude() noexcept {
   Lock lock(mutex_);
   is_scheduled_ = false;
   if (!queued_.empty()) return schedule(lock, false);
-  if (!error_) error_ = own_error_;
   recycle_if_over(lock);
 }
 

@@ -66,6 +66,8 @@ class StreamState : public Task,
   void end_visit(Executor& executor) noexcept;
   void check_kernel_errors(Executor& executor);
   void end_marker(Executor& executor);
+  /// From now on, checkpoints fail at once.
+  void publish_failure();
   template <class Action>
   void attempt(Action action) noexcept;
 

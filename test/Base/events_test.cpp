@@ -174,7 +174,7 @@ TEST_P(Events, CallBackOnceOnAThreadOfTheirOwn) {
   failed.on_end(note);
   failed.on_end([&, kept = std::move(capture)](const Event&) { calls.push_back(*kept + "use"); });
   good.complete();
-  ASSERT_TRUE(done.wait(patience));
+  to_std_future(done).get();
   bad.fail("no beam");
   EXPECT_ERROR(failed.wait(patience), cancelled);
   done.on_end(note);

@@ -200,6 +200,17 @@ TEST_P(Streams, AreAllAwaitedByTheDevice) {
   EXPECT_EQ(host[0], 1U);
 }
 
+TEST_P(Streams, TellTheDeviceOfAFailureThatNobodyAwaited) {
+  UserEvent gate = start().user_event();
+  gate.fail("no beam");
+  for (const auto pause : {0ms, a_moment}) {
+    rec->fork().after(gate.event());
+    std::this_thread::sleep_for(pause);
+    EXPECT_ERROR(rec->synchronize(), cancelled, "no beam");
+    EXPECT_TRUE(rec->synchronize());
+  }
+}
+
 TEST_P(Streams, KeepWhatTheirCommandsNeed) {
   UserEvent gate = start().user_event();
   std::weak_ptr<const void> host_memory;
@@ -218,7 +229,7 @@ TEST_P(Streams, KeepWhatTheirCommandsNeed) {
 }
 
 TEST_P(Streams, RefuseWhatBelongsToAnotherDevice) {
-  Reconstruction other(settings(), {}, deferred::backends(script));
+  Reconstruction other(settings(), {}, backends);
   const auto foreign = other.allocate<u32>("foreign", 1);
   const Event event = other.fork().zero(foreign).checkpoint();
   Stream stream = start().fork();
