@@ -11,6 +11,12 @@
 #include <string>
 #include <string_view>
 
+// PoCL does not free all that its compiler allocates, nor glibc its copy of LOCPATH. The test
+// driver counts the OpenCL backend's handles.
+extern "C" [[gnu::used]] inline const char* __lsan_default_suppressions() {
+  return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:argz_add_sep\n";
+}
+
 namespace gpureco::test {
 
 inline bool in_ci() {

@@ -3,11 +3,6 @@
 
 #include "test/Backends/OpenCL/fixture.hpp"
 
-// PoCL does not free all that its compiler allocates. The test driver counts the backend's handles.
-extern "C" const char* __lsan_default_suppressions() {
-  return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n";
-}
-
 namespace gpureco::test {
 namespace {
 
