@@ -3,6 +3,7 @@
 import re
 import unittest
 from pathlib import Path
+from typing import Iterator
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMENT_OR_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|//[^\n]*|/\*.*?\*/',
@@ -10,7 +11,7 @@ COMMENT_OR_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|//[^\
 LIBRARY = ("Base", "Backends", "Kernels")
 
 
-def code_of(*folders):
+def code_of(*folders: str) -> Iterator[tuple[str, str]]:
     """Pairs of a file's name and its text without comments."""
     files = [file for folder in folders for file in sorted((ROOT / folder).rglob("*"))
              if file.suffix in (".cpp", ".hpp", ".h", ".inc", ".def", ".in")]
@@ -20,42 +21,43 @@ def code_of(*folders):
             lambda found: " " if found[0][0] == "/" else found[0], file.read_text())
 
 
-def uses(pattern, *folders):
+def uses(pattern: str, *folders: str) -> list[str]:
     return [f"{name}: {found[0].strip()}" for name, code in code_of(*folders)
             for found in re.finditer(pattern, code, re.MULTILINE)]
 
 
 class Layers(unittest.TestCase):
-    def test_each_folder_includes_only_those_below_it(self):
-        allowed = {"Base": [], "Backends": ["Base/"], "Backends/Cpu": ["Base/"],
-                   "Backends/OpenCL": ["Base/", "Backends/backend_library.hpp"],
-                   "Kernels/Common": ["Base/"], "Kernels/Tpc": ["Base/", "Kernels/Common/"]}
+    def test_each_folder_includes_only_those_below_it(self) -> None:
+        allowed: dict[str, list[str]] = {
+            "Base": [], "Backends": ["Base/"], "Backends/Cpu": ["Base/"],
+            "Backends/OpenCL": ["Base/", "Backends/backend_library.hpp"],
+            "Kernels/Common": ["Base/"], "Kernels/Tpc": ["Base/", "Kernels/Common/"]}
         ours = r'#\s*include\s*["<](?=\.\./|(?:Base|Backends|Kernels|Standalone|test)/)'
         for folder, below in allowed.items():
             self.assertEqual(uses(f"{ours}(?!{'|'.join([folder + '/', *below])}).*", folder), [])
         self.assertNotEqual(uses(ours, "Base"), [])
 
-    def test_base_names_no_backend(self):
+    def test_base_names_no_backend(self) -> None:
         self.assertEqual(uses(r'"opencl[".]|"cpu\.|\b(?:opencl|tbb)::|[^:]\bcpu::', "Base"), [])
 
-    def test_base_and_the_backends_name_no_kernel(self):
+    def test_base_and_the_backends_name_no_kernel(self) -> None:
         kernels = {kernel for _, code in code_of("Kernels")
                    for kernel in re.findall(r"^GR_KERNEL\((\w+)", code, re.MULTILINE)}
         self.assertIn("scan_tiles", kernels)
         self.assertEqual(uses(rf"\b(?:tpc|{'|'.join(kernels)})\b", "Base", "Backends"), [])
 
-    def test_no_opencl_type_leaves_its_backend(self):
+    def test_no_opencl_type_leaves_its_backend(self) -> None:
         found = uses(r"<CL/|\bcl_[a-z]+\b|\bcl::|\bcl[A-Z]\w+\(", *LIBRARY, "Standalone")
         self.assertEqual({Path(use.split(":")[0]).parent for use in found},
                          {Path("Backends/OpenCL")})
 
-    def test_the_library_never_prints_exits_or_sets_the_locale(self):
+    def test_the_library_never_prints_exits_or_sets_the_locale(self) -> None:
         calls = r"f?printf|f?puts|perror|fmt::print|exit|_Exit|_exit|std::abort|setlocale"
         pattern = rf"(?<![\w.>])(?:{calls}|locale::global)\(|std::(?:cout|cerr|clog)\b"
         self.assertEqual(uses(pattern, *LIBRARY), [])
         self.assertNotEqual(uses(pattern, "Standalone"), [])
 
-    def test_there_is_no_global_state(self):
+    def test_there_is_no_global_state(self) -> None:
         variable = (r"^\s*(?:static|inline)\s(?!(?:inline |static )?const(?:expr)? )"
                     r"[\w:<>,*& ]+ \w+(?: =|;|\{)")
         # That one lists what a stuck device might still touch, and is never read.
