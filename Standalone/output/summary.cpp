@@ -82,7 +82,7 @@ std::string ranks_text(std::span<const RankReport> ranks) {
 std::string speed_lines(const RunReport& report, const RunTotals& totals) {
   if (totals.ok == 0) return "";
   const std::string output = report.settings.text(option::output);
-  const std::string found =
+  std::string found =
       line("Found",
            fmt::format("{} tracks in {} clusters; {}", totals.tracks, totals.clusters,
                        output.empty() ? "--output FOLDER writes them" : "written to " + output));

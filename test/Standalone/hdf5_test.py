@@ -35,7 +35,8 @@ class Test(BinaryTest):
         return {str(p.relative_to(top)): p.read_bytes() for p in top.rglob("*") if p.is_file()}
 
     def test_a_folder_comes_back_byte_for_byte(self) -> None:
-        self.generate(11)
+        self.generate(10)
+        self.gpureco("generate events --seed 11 --particles 600")  # Several chunks.
         (self.folder / "events/empty.csv").write_text("x,y,z\n")
         self.gpureco(f"{RUN} events -o events --qa")
         from_csv = self.report()
@@ -57,7 +58,8 @@ class Test(BinaryTest):
         self.gpureco("convert in.h5 back")
         header = "x,y,z,row,column_4,q,serial,note\n"
         self.assertEqual({name: text.decode() for name, text in self.tree("back").items()}, {
-            "in_voilà.csv": f'{header}85.5,1,2,158,0,1.5,007,"a;""b"""\n85.5,1,2,158,2,2,8,\'=1+1\n',
+            "in_voilà.csv": f'{header}85.5,1,2,158,0,1.5,007,"a;""b"""\n'
+                            '85.5,1,2,158,2,2,8,\'=1+1\n',
             "in_2.csv": f"{header}0,0,0,,1,,12,x\n"})
         self.gpureco("convert back again.h5")
         self.assertTrue(self.tree(".")["again.h5"].count(b"=1+1") == 1)
@@ -68,7 +70,8 @@ class Test(BinaryTest):
         self.gpureco("generate events.h5 -n 2 --particles 20 --detector alice-run1 --bz=-0.2")
         self.assertIn("--bz=-0.2", self.gpureco(f"{RUN} events.h5 --detector alice-run1").stderr)
         self.gpureco(f"{RUN} events.h5 -o tracks.h5 --detector alice-run1 --bz=-0.2")
-        code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/hdf5.md").read_text(), re.S))
+        manual = (ROOT / "docs/hdf5.md").read_text()
+        code = "".join(re.findall(r"```python\n(.*?)```", manual, re.S))
         subprocess.run([sys.executable, "-c", code], cwd=self.folder, check=True,
                        stdout=subprocess.DEVNULL)
         self.gpureco(f"{RUN} mine.h5 events.h5 -o out --detector alice-run1 --bz=-0.2")
@@ -81,7 +84,8 @@ class Test(BinaryTest):
             for track, row in zip(tracks, rows):
                 own = ids[track["first_cluster"]:][:track["cluster_count"]]
                 self.assertEqual(" ".join(map(str, own)), row.pop("cluster_ids"))
-                self.assertEqual([track[k] for k in row], [track[k].dtype.type(row[k]) for k in row])
+                self.assertEqual([track[k] for k in row],
+                                 [track[k].dtype.type(row[k]) for k in row])
         for name, command in (("events", "generate -n 2"), ("tracks", f"{RUN} events.h5")):
             self.gpureco(f"convert {name}.h5 {name}")
             self.gpureco(f"{command} -o again_{name}.h5 --config {name}/settings.ini")
@@ -129,7 +133,8 @@ class Test(BinaryTest):
             file.attrs["gpureco_layout"] = 2
         with h5py.File(self.folder / "own.h5", "w") as file:
             file.attrs["gpureco_layout"] = 1
-            kind = [("Z", ">f8"), ("y", "f4"), ("x", "f8"), ("row", "i1"), ("note", h5py.string_dtype())]
+            kind = [("Z", ">f8"), ("y", "f4"), ("x", "f8"), ("row", "i1"),
+                    ("note", h5py.string_dtype())]
             for name, z, row in (("a", 9, 0), ("b", numpy.nan, 0), ("c", 9, -1)):
                 file[f"events/{name}/clusters"] = numpy.array([(z, 14.8, 83.9, row, "n")], kind)
             file["events/d/clusters"] = numpy.zeros(1, kind[:2])
