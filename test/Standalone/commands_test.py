@@ -115,7 +115,8 @@ class Test(BinaryTest):
 
     def test_no_usable_device_gives_code_3(self) -> None:
         no_drivers = {"OCL_ICD_VENDORS": str(self.folder)}
-        self.gpureco("run --simulate 1 --config", ROOT / "config/opencl.ini", code=3, env=no_drivers)
+        self.gpureco("run --simulate 1 --config", ROOT / "config/opencl.ini", code=3,
+                     env=no_drivers)
         self.assertIn("no device", self.gpureco("devices", env=no_drivers).stdout)
         self.gpureco("run --simulate 1 --json run.json", env=no_drivers)
         self.assertEqual(self.report()["backend"], "cpu")
@@ -150,7 +151,8 @@ class Test(BinaryTest):
         self.assertEqual(self.gpureco("config --config mine.ini").stdout, text)
 
     def test_the_settings_reference_is_current(self) -> None:
-        self.assertTrue(self.gpureco("--help-all").stdout == (ROOT / "docs/settings.md").read_text(),
+        page = (ROOT / "docs/settings.md").read_text()
+        self.assertTrue(self.gpureco("--help-all").stdout == page,
                         "run: build/bin/gpureco --help-all > docs/settings.md")
         self.assertRegex(self.gpureco("--version").stdout, r"^gpureco \d+\.\d+\.\d+\n$")
 
@@ -187,7 +189,8 @@ class Test(BinaryTest):
              self.folder / "out"]))
         targets = json.loads((SHARED / "referee/targets.json").read_text())["real"]["ahead"]
         for name, (lowest, highest) in targets.items():
-            self.assertTrue((lowest or 0) <= figures[name] <= (highest or 1e9), f"{name}: {figures}")
+            self.assertTrue((lowest or 0) <= figures[name] <= (highest or 1e9),
+                            f"{name}: {figures}")
 
 
 if __name__ == "__main__":

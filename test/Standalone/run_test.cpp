@@ -153,11 +153,12 @@ TEST(CommandLine, OptionsOverrideFilesWhereverTheyStand) {
 }
 
 TEST(CommandLine, ErrorsNameTheOption) {
-  for (const auto& [argument, message] :
-       std::vector<std::pair<std::string, std::string>>{{"--thread=2", "the nearest is --threads"},
-                                                        {"--runs=0", "--runs"},
-                                                        {"--json", "--json"},
-                                                        {"--set=run.rusn=1", "run.runs"}}) {
+  for (const auto& [argument, message] : std::vector<std::pair<std::string, std::string>>{
+           {"--thread=2", "the nearest is --threads"},
+           {"--memSize=9", "O2's benchmark, give --memory"},
+           {"--runs=0", "--runs"},
+           {"--json", "--json"},
+           {"--set=run.rusn=1", "run.runs"}}) {
     EXPECT_THAT(
         [&argument = argument] {
           parse_command_line({"run", argument});
