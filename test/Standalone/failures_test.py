@@ -1,5 +1,6 @@
 """What the binary does when a device hangs or fails, a driver blocks, or the user gives up."""
 
+import itertools
 import signal
 import time
 import unittest
@@ -40,11 +41,14 @@ class Test(BinaryTest):
         self.assertIn("event1, event2, event3", printed)
 
     def test_fallback_from_opencl_gives_the_same_bytes(self) -> None:
-        for fault in ("hang", "device-error"):
+        for fault, in_flight in itertools.product(("hang", "device-error"), (1, 2)):
             self.gpureco(f"{RUN} --backend opencl --inject-fault {fault} --on-failure fallback",
-                         "--in-flight", "2", "--runs", "2")
-            self.assertEqual(self.report()["events"][0]["backend"], "cpu")
-            self.assertEqual(self.report()["events"][2]["backend"], "cpu")
+                         f"--in-flight={in_flight}", "--runs", "2")
+            backends = [event["backend"] for event in self.report()["events"]]
+            self.assertEqual(backends[0], "cpu")
+            # Else the other events may pass the faulty one, and end before the device is given up.
+            if in_flight == 1:
+                self.assertEqual(backends, ["cpu"] * 3)
             self.assert_same_tracks("out", "reference")
 
     def test_an_overflow_runs_the_event_again(self) -> None:
