@@ -47,7 +47,9 @@ class CpuBackend : public testing::Test {
 TEST_F(CpuBackend, GivesTheSameBitsWithEveryInstructionSet) {
   constexpr Line line{1.7F, -20.3F};
   make_problem(line);
-  for (const std::string& set : cpu::supported_instruction_sets()) {
+  for (const detail::CpuCode& code : kernels::module().cpu) {
+    const std::string set(code.instruction_set);
+    if (std::ranges::count(cpu::supported_instruction_sets(), set) == 0) continue;
     EXPECT_TRUE(same_bits(line_on_cpu(x, line, {"cpu.instruction_set=" + set}), y)) << set;
   }
 }
