@@ -23,7 +23,7 @@ GR_FN void plan_tracks(Work work, GR_GLOBAL const Geometry* geometry,
                        GR_GLOBAL const Piece* pieces, GR_GLOBAL const int* joins,
                        GR_GLOBAL const u32* candidate_count, GR_GLOBAL u32* flags,
                        GR_GLOBAL u32* sizes, GR_GLOBAL int* starts) {
-  const Grid grid = {geometry, 0, points, places, 0};
+  const Grid grid = grid_without_cells(geometry, points, places);
   GR_FOR_EACH (i, work, work.items) {
     u32 size = 0;
     int start = none;

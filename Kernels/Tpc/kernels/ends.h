@@ -51,7 +51,7 @@ GR_FN void mark_open_ends(Work work, GR_GLOBAL const Geometry* geometry,
                           GR_GLOBAL const int* table, GR_GLOBAL const Piece* pieces,
                           GR_GLOBAL const u32* candidate_count, GR_GLOBAL u32* buckets,
                           GR_GLOBAL u32* keys, GR_GLOBAL int* choices) {
-  const Grid grid = {geometry, 0, points, places, 0};
+  const Grid grid = grid_without_cells(geometry, points, places);
   GR_FOR_EACH (end, work, work.items) {
     buckets[end] = dip_buckets;
     keys[end] = 0;
@@ -108,7 +108,7 @@ GR_FN void fit_ends(Work work, GR_GLOBAL const Geometry* geometry,
                     GR_GLOBAL const u32* places, GR_GLOBAL const int* table,
                     GR_GLOBAL const Piece* pieces, GR_GLOBAL const u32* dip_starts,
                     GR_GLOBAL const u32* open_ends, GR_GLOBAL End* ends) {
-  const Grid grid = {geometry, 0, points, places, 0};
+  const Grid grid = grid_without_cells(geometry, points, places);
   const u32 count = dip_starts[dip_buckets];
   GR_FOR_EACH_PACK (i, work, count) {
     Fit fit = empty_fit();

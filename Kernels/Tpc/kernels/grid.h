@@ -26,6 +26,13 @@ typedef struct Grid {
   u32 bins;  ///< Along z, in each layer.
 } Grid;
 
+/// For kernels that read clusters by their index, and search for none.
+GR_FN Grid grid_without_cells(GR_GLOBAL const Geometry* geometry, GR_GLOBAL const u32* points,
+                              GR_GLOBAL const u32* places) {
+  const Grid grid = {geometry, 0, points, places, 0};  // NOLINT(modernize-use-nullptr): OpenCL C
+  return grid;
+}
+
 /// A cluster of the grid, in its wedge's frame.
 typedef struct Hit {
   float x, y, z;

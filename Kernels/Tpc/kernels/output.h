@@ -45,7 +45,7 @@ GR_FN void fit_tracks(Work work, GR_GLOBAL const Geometry* geometry,
                       GR_GLOBAL const u32* first_pieces, GR_GLOBAL const Piece* legs,
                       GR_GLOBAL const u32* offsets, GR_GLOBAL const u32* track_count,
                       Capacity capacity, GR_GLOBAL Track* tracks, GR_GLOBAL u32* counters) {
-  const Grid grid = {geometry, 0, points, places, 0};
+  const Grid grid = grid_without_cells(geometry, points, places);
   const u32 count = *track_count;
   if (!fits(work, capacity, count)) return;
   if (is_first_thread(work)) counters[fitted_tracks] = count;

@@ -68,7 +68,7 @@ GR_FN void join_ends(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL co
                      GR_GLOBAL const u32* places, GR_GLOBAL const int* table,
                      GR_GLOBAL const Piece* pieces, GR_GLOBAL const int* choices,
                      GR_GLOBAL int* joins) {
-  const Grid grid = {geometry, 0, points, places, 0};
+  const Grid grid = grid_without_cells(geometry, points, places);
   GR_FOR_EACH (i, work, work.items) {
     const int end = (int)i;
     if (choices[end] == none && choices[end ^ 1] == none) {

@@ -166,8 +166,7 @@ GR_FN bool starts_seed(GR_GLOBAL const Links* links, int index) {
 GR_FN void mark_seeds(Work work, GR_GLOBAL const Geometry* geometry, GR_CONSTANT const Pass* pass,
                       u32 bins, GR_GLOBAL const u32* cell_starts, GR_GLOBAL const Links* links,
                       GR_GLOBAL const u32* counters, GR_GLOBAL u32* flags) {
-  const Grid grid = {geometry, cell_starts, 0, 0, bins};
-  const u32 first = row_start(grid, pass->first_row);
+  const u32 first = cell_starts[pass->first_row * geometry->wedges * bins];
   GR_FOR_EACH (i, work, counters[band_size]) {
     flags[i] = (u32)starts_seed(links, (int)(first + i));
   }
