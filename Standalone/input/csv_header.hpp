@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -15,6 +16,11 @@ namespace gpureco::standalone {
 enum class Column : std::uint8_t { x, y, z, sector, row, event, other };
 
 std::string_view to_string(Column column);
+
+/// What people call the column `event`, in lower case.
+inline constexpr std::array<std::string_view, 14> event_column_names = {
+    "event",   "eventid",  "event_id", "event id", "eventnumber", "event_number", "event number",
+    "eventno", "event_no", "event_nr", "ievent",   "evt",         "evtid",        "evt_id"};
 
 struct CsvHeader {
   char delimiter = ',';
@@ -45,8 +51,12 @@ bool is_data(std::string_view line, const CsvHeader& header);
 /// A row whose first cell is a label such as "#12", or an error such as "#DIV/0!", is no comment.
 bool is_comment_under(const CsvHeader& header, std::string_view line);
 
+/// The row without a comment that follows its last cell.
+std::string_view without_comment(std::string_view row, const CsvHeader& header);
+
 /// Reads past titles, comments and the header, which is the last line above the data that names x,
-/// y and z. `first_row` gets the first line of data, if there is one.
+/// y and z, or else the comment that suits the data best. `first_row` gets the first line of data,
+/// if there is one.
 CsvHeader find_header(LineReader& lines, std::optional<std::string_view>& first_row);
 
 }  // namespace gpureco::standalone

@@ -20,6 +20,11 @@ bool ends_in_quotes(std::string_view line, char delimiter) {
   return cells.in_quotes();
 }
 
+/// As R, numpy and pandas write it.
+bool is_missing_value(std::string_view cell) {
+  return cell == "NA" || cell == "<NA>" || cell == "NaN" || cell == "nan";
+}
+
 bool starts_like_a_number(std::string_view line) {
   if (line.starts_with('-')) line.remove_prefix(1);
   return !line.empty() && line.front() >= '0' && line.front() <= '9';
@@ -39,6 +44,7 @@ bool CsvReader::next(CsvRow& row) {
   std::size_t skipped_bytes = 0;
   for (std::string_view line; next_line(line); skipped_bytes += line.size()) {
     if (starts_like_a_number(line) || !is_skipped(line)) {
+      line = without_comment(line, header_);
       parse(line.find('"') == std::string_view::npos ? line : with_quoted_line_ends(line), row);
       if (lines_.is_unfinished()) check_last_line(row);
       return true;
@@ -133,6 +139,7 @@ u16 CsvReader::index(Column column, unsigned count, CellCursor& cells, CsvRow& r
   unsigned value = 0;
   if (cells.take_below(value, count)) return static_cast<u16>(value);
   const std::string_view cell = cells.next();
+  if (is_missing_value(cell)) return not_given;
   // In a last line without its end, an empty cell may be all that shows a cut.
   if (cell.empty() && !(lines_.is_unfinished() && cells.at_end())) return not_given;
   const double number = parse_number<double>(cell).value_or(std::nan(""));

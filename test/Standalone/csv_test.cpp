@@ -100,6 +100,16 @@ TEST(Csv, EveryWayOfSavingGivesTheSameClusters) {
            "Clusters: x y z in cm\nRun 7\n\n# x, y, z\nx,y,z,sector,row\n# z,y,x\n" + rows +
                "// end\n",
            "# x,y,z,sector,row\n" + rows,
+           "# x,y,z,sector,row\n# global x y z coordinates\n# x, y, z in cm\n" + rows,
+           "# id x y z\n# x y z in cm\n7 83.75 15.8 48.5\n8 -242.5 -40 -3.25\n",
+           "# x y z in cm\n# x y z\n83.75 15.8 48.5 # the first\n-242.5 -40 -3.25\t#2\n",
+           "x,y,z,row\n83.75,15.8,48.5,0 # a \"b, c\n-242.5,-40,-3.25,NA\n",
+           "\"x\" \"y\" \"z\"\n\"1\" 83.75 15.8 48.5\n\"2\" -242.5 -40 -3.25\n",
+           "        x     y     z  row\n0   83.75  15.8  48.5  NaN\n1 -242.5 -40 -3.25 151.0\n",
+           "x (err),x,y [cm],z,y/Y0\n1,83.75,15.8,48.5,1\n1,-242.5,-40,-3.25,1\n",
+           "x\ty\tz\n83.75 15.8 48.5\n-242.5 -40 -3.25\n",
+           "x/F:y/F:z/F\n83.75 15.8 48.5\n-242.5 -40 -3.25\n",
+           "x/F:y/F:z/F:sector/I:row/I\n" + rows,
            "\xFF\xFE" + utf16(clean_csv, true),
            "\xFE\xFF" + utf16(clean_csv, false),
            utf16(clean_csv, true),
@@ -133,6 +143,9 @@ TEST(Csv, ErrorsNameTheFileTheLineAndTheCause) {
            {"83.75,15.8,48.5\n", "in.csv:1: there is no header"},
            {"title\nx,y,sector\n1,2,3\n", "in.csv:2: the header is missing the column 'z'"},
            {"x,y,z,X\n1,2,3,4\n", "in.csv:1: two columns are named 'x'"},
+           {"# x y z q t\n# global x y z values\n1 2 3 4 5\n", "could be the header"},
+           {"x y z\n83.75 15.8 48.5 1\n", "name every column"},
+           {"x,y,z\n83,75,15,48\n", "decimal commas need quotes"},
            {"x,y,z\n1;2;3\n", "in.csv:2: expected numbers"},
            {"x,y,z\nNaN,2,3\n", "in.csv:2: x is 'NaN', not a finite number"},
            {clean_csv + "1,1e99,3,0,0\n", "in.csv:4: y is '1e99', not a finite number"},
@@ -264,6 +277,24 @@ TEST(EventColumn, SplitsAFileWhateverTheOrderOfItsRows) {
   EXPECT_EQ(bytes_of(entries[0].load()), bytes_of(event_of(clean_csv)));
   EXPECT_EQ(entries[1].load().rows(), 1U);
   EXPECT_THAT(entries[2].load, fails_with("run.csv:4:", "finite"));
+}
+
+TEST(EventColumn, HasOtherNamesWhichGiveWayToItsOwn) {
+  test::ScratchFolder folder;
+  const auto names = [&](const std::string& header) {
+    return names_of(listed({folder.write("a.csv", header + ",x,y,z\n1,3,0,0,0\n2,4,0,0,0\n")}));
+  };
+  EXPECT_THAT(names("EventID,q"), ElementsAre("a_1", "a_2"));
+  EXPECT_THAT(names("event_id,event"), ElementsAre("a_3", "a_4"));
+}
+
+TEST(EventList, ATextOfNumbersWithoutAHeaderIsNoReadme) {
+  test::ScratchFolder folder;
+  folder.write("a.dat", "u v w\n" + repeated("83.75 15.8 48.5\n", 20));
+  folder.write("b.csv", clean_csv);
+  const auto entries = listed({folder.path()});
+  ASSERT_THAT(names_of(entries), ElementsAre("a", "b"));
+  EXPECT_THAT(entries[0].load, fails_with("a.dat:1: there is no header"));
 }
 
 TEST(EventColumn, EventsKeepTheirOrderThroughTheTemporaryFile) {
