@@ -63,6 +63,7 @@ add_library(gpureco_standalone STATIC
   ranks/job.cpp
   ranks/launch.cpp
   run/event_loop.cpp
+  run/field_check.cpp
   run/ledger.cpp
   run/progress.cpp
   run/run_report.cpp

@@ -9,7 +9,8 @@ enum class ExitCode {
   events_failed = 1,
   bad_usage = 2,  ///< Also bad settings, and input of which nothing could be read.
   no_device = 3,
-  interrupted = 130,  ///< 128 and the number of the signal, as a shell has it.
+  hung_up = 129,  ///< 128 and the number of the signal, as a shell has it.
+  interrupted = 130,
   terminated = 143,
 };
 

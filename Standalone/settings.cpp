@@ -13,15 +13,15 @@ namespace gpureco::standalone {
 namespace {
 
 constexpr std::array own_settings = {
-    option::detector,  option::first,        option::count,           option::simulate,
-    option::preload,   option::max_clusters, option::output,          option::json,
-    option::qa,        option::report,       option::report_clusters, option::trace,
-    option::quiet,     option::runs,         option::warmup,          option::duration,
-    option::resume,    option::mpi,          option::against,         option::seed,
-    option::particles, option::collisions,   option::vertex_spread,   option::species,
-    option::spectrum,  option::mean_pt,      option::min_pt,          option::max_pt,
-    option::max_eta,   option::secondaries,  option::noise,           option::lost,
-    option::material,  option::curlers,
+    option::detector, option::first,        option::count,           option::simulate,
+    option::preload,  option::max_clusters, option::output,          option::json,
+    option::qa,       option::report,       option::report_clusters, option::trace,
+    option::quiet,    option::runs,         option::warmup,          option::duration,
+    option::resume,   option::mpi,          option::faulty_rank,     option::against,
+    option::seed,     option::particles,    option::collisions,      option::vertex_spread,
+    option::species,  option::spectrum,     option::mean_pt,         option::min_pt,
+    option::max_pt,   option::max_eta,      option::secondaries,     option::noise,
+    option::lost,     option::material,     option::curlers,
 };
 
 std::vector<Species> species_of(const Settings& settings) {

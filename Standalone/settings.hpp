@@ -76,11 +76,14 @@ inline constexpr Setting resume =
          "Skip events whose output is complete, and of the same input and physics settings");
 inline constexpr Setting mpi =
     flag("run.mpi", "", "true", "Share the events with the other processes of mpirun or srun");
+inline constexpr Setting faulty_rank =
+    integer("run.faulty_rank", "", "0", 0, 1e9,
+            "In a job, --inject-fault hits the first event of this rank");
 
 inline constexpr Setting against =
     text("compare.against", "against", "",
-         "The second side: a backend, a settings file, or KEY=VALUE,... Empty takes opencl, or cpu "
-         "if the first side is not cpu");
+         "The second side: a backend, a settings file, or a list of KEY=VALUE with commas; "
+         "by default opencl, or cpu if the first side is not cpu");
 
 inline constexpr Setting seed =
     integer("simulation.seed", "seed", "1", 0, 1e15, "Of the first event. Each next one adds 1");

@@ -6,6 +6,7 @@
 
 #include "Standalone/cli/options.hpp"
 #include "Standalone/input/cells.hpp"
+#include "Standalone/run/tuning.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
@@ -58,6 +59,26 @@ std::string spelling(const Setting& option) {
   return text;
 }
 
+/// The option as this command takes it.
+Setting as_taken_by(const Command& command, Setting option) {
+  struct Meaning {
+    std::string_view command, option, preset, help;
+  };
+  constexpr Meaning meanings[] = {
+      {"tune", "output", "", "The settings file to write, in place of standard output"},
+      {"tune", "runs", tuning_runs, "Timed runs of each event with each shape"},
+      {"tune", "particles", tuning_particles,
+       "Particles of the simulated event, if no path is given"},
+      {"compare", "backend", "cpu", "The backend of the first side"},
+  };
+  for (const Meaning& meaning : meanings) {
+    if (meaning.command != command.name || meaning.option != option.option) continue;
+    option.preset = meaning.preset;
+    option.help = meaning.help;
+  }
+  return option;
+}
+
 std::string option_help(const Setting& option) {
   std::string text(option.help.substr(0, option.help.find(". ")));
   const bool telling = !option.preset.empty() && option.preset != "0" && option.preset != "false";
@@ -104,7 +125,7 @@ std::string command_help(const Command& command) {
                   command.arguments.empty() ? "" : " ", command.summary);
   for (const std::string& name : split_list(command.main_options)) {
     const auto option = std::ranges::find(options, name, &Setting::option);
-    if (option != options.end()) text += option_help(*option);
+    if (option != options.end()) text += option_help(as_taken_by(command, *option));
   }
   std::string others;
   for (const std::string& name : split_list(command.other_options)) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <filesystem>
 
 #include "Base/detail/text.hpp"
 #include "Base/error.hpp"
@@ -57,7 +58,9 @@ std::string unknown_option_message(const std::string& given, std::span<const Set
     return fmt::format("unknown option {}; for that option of O2's benchmark, give {}", name, ours);
   }
   const auto distance = [&](const Setting& option) {
-    return detail::edit_distance(name, fmt::format("--{}", option.option));
+    const std::string full = fmt::format("--{}", option.option);
+    const bool is_abbreviation = name.size() > 4 && full.starts_with(name);
+    return is_abbreviation ? 0 : detail::edit_distance(name, full);
   };
   const Setting& nearest = *std::ranges::min_element(options, {}, distance);
   const std::string hint = 2 * distance(nearest) <= name.size()
@@ -85,11 +88,26 @@ void apply(const Setting& option, const std::string& value, CommandLine& line) {
   if (option.type != SettingType::flag && value.starts_with("--")) {
     throw Error(ErrorKind::usage, fmt::format("--{} needs a value, not {}", option.option, value));
   }
+  if (value.empty() && option.key.starts_with("output.")) {
+    throw Error(ErrorKind::usage, fmt::format("--{} needs a name, but it is empty", option.option));
+  }
   if (!option.key.empty()) line.settings.set(option.key, value, fmt::format("--{}", option.option));
   if (option.option == "set") line.settings.assign(value);
   line.help |= option.option == "help";
   line.help_all |= option.option == "help-all";
   line.version |= option.option == "version";
+}
+
+/// A detector file that the settings file names is looked for here, and then beside that file.
+void load_settings_file(const std::string& path, Settings& settings) {
+  namespace fs = std::filesystem;
+  const std::string before = settings.text(option::detector);
+  const std::string detector = settings.load_file(path).text(option::detector);
+  const bool may_be_preset = detector.find_first_of("./") == std::string::npos;
+  const fs::path beside = fs::path(path).parent_path() / detector;
+  std::error_code ignored;
+  if (detector == before || may_be_preset || fs::exists(detector, ignored)) return;
+  if (fs::exists(beside, ignored)) settings.set(option::detector.key, beside.string(), path);
 }
 
 }  // namespace
@@ -121,7 +139,7 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
   for (const SettingsTable table : binary_tables()) line.settings.declare(table);
   for (const po::option& token : tokens) {
     if (token.string_key != "config") continue;
-    line.settings.load_file(line.settings_files.emplace_back(token.value.front()));
+    load_settings_file(line.settings_files.emplace_back(token.value.front()), line.settings);
   }
   for (const po::option& token : tokens) {
     const std::string value = token.value.empty() ? "true" : token.value.front();

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <ctime>
 #include <thread>
 #include <utility>
+
+#include "Standalone/output/output_file.hpp"
 
 namespace gpureco::standalone {
 namespace {
@@ -14,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr timespec supervision_period = {0, 100'000'000};
+constexpr int exit_code_of_signals = 128;
 constexpr auto interruption_grace = 1s;
 constexpr auto shutdown_grace = 3s;
 /// Added to the timeout, so that the library's watchdog, which can name the kernel, comes first.
@@ -26,6 +30,9 @@ sigset_t ending_signals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  struct sigaction on_hang_up = {};
+  sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup ignores it.
   return signals;
 }
 
@@ -61,8 +68,8 @@ Supervisor::DeviceCall::~DeviceCall() {
   supervisor_.moved_ = true;
 }
 
-Supervisor::Supervisor(Console& console) : console_(console) {
-  sigset_t signals = ending_signals();
+Supervisor::Supervisor(Console& console) : console_(console), ending_signals_(ending_signals()) {
+  sigset_t signals = ending_signals_;
   // With these two blocked, a closed pipe and a file size limit are errors of the write.
   sigaddset(&signals, SIGPIPE);
   sigaddset(&signals, SIGXFSZ);
@@ -76,9 +83,8 @@ void Supervisor::run(const std::function<ExitCode()>& command) {
     conclude(code);
     std::exit(static_cast<int>(code));  // From here, because a driver can hang at exit too.
   }).detach();
-  const sigset_t signals = ending_signals();
   while (true) {
-    const int signal = sigtimedwait(&signals, nullptr, &supervision_period);
+    const int signal = sigtimedwait(&ending_signals_, nullptr, &supervision_period);
     if (signal > 0) take_signal(signal);
     check();
   }
@@ -87,7 +93,7 @@ void Supervisor::run(const std::function<ExitCode()>& command) {
 void Supervisor::take_signal(int signal) {
   {
     const std::scoped_lock lock(mutex_);
-    signalled_ = signal == SIGINT ? ExitCode::interrupted : ExitCode::terminated;
+    signalled_ = static_cast<ExitCode>(exit_code_of_signals + signal);
     last_moment_ = std::min(last_moment_, Clock::now() + interruption_grace);
   }
   stop_.request_stop();
@@ -129,8 +135,9 @@ void Supervisor::disregard_this_thread() {
 bool Supervisor::is_signalled() const {
   sigset_t pending;
   sigpending(&pending);
-  return stop_.stop_requested() || sigismember(&pending, SIGINT) == 1 ||
-         sigismember(&pending, SIGTERM) == 1;
+  return stop_.stop_requested() ||
+         std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP},
+                             [&](int signal) { return sigismember(&pending, signal) == 1; });
 }
 
 void Supervisor::give_up(const std::string& reason, ExitCode code) {
@@ -142,6 +149,7 @@ void Supervisor::give_up(const std::string& reason, ExitCode code) {
   } catch (const std::exception& error) {
     console_.message(LogLevel::error, error.what());
   }
+  remove_staged_files();
   exit_now(code);
 }
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <ctime>
 #include <functional>
 #include <mutex>
@@ -57,10 +58,10 @@ class Supervisor {
   /// Ends the process with the command's code.
   [[noreturn]] void run(const std::function<ExitCode()>& command);
 
-  /// Stopped by Ctrl-C and SIGTERM. The command then has a moment to finish.
+  /// Stopped by Ctrl-C, SIGTERM and SIGHUP. The command then has a moment to finish.
   [[nodiscard]] std::stop_token interruption() const { return stop_.get_token(); }
 
-  /// Whether one of the two has come. Unlike the token, it also tells during a rescue.
+  /// Whether one of those has come. Unlike the token, it also tells during a rescue.
   [[nodiscard]] bool is_signalled() const;
 
   /// The calling thread only polls, so its processor time is no sign that the command moves.
@@ -87,6 +88,7 @@ class Supervisor {
   ExitCode final_code(ExitCode code);
 
   Console& console_;
+  sigset_t ending_signals_;
   std::stop_source stop_;
   std::atomic<bool> skips_destructors_ = false;
   std::mutex rescue_mutex_;

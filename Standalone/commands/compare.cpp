@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "Base/base_settings.hpp"
 #include "Standalone/cli/command.hpp"
@@ -16,24 +17,63 @@ Settings without_fallback(Settings settings) {
   return std::move(settings.set(setting::on_failure.key, "fail"));
 }
 
+/// Without --backend it is the CPU, and --device is meant for the second side.
 Settings first_side(Settings settings) {
-  if (settings.text(setting::backend) == "auto") settings.set(setting::backend.key, "cpu");
+  if (settings.text(setting::backend) == "auto") {
+    settings.set(setting::backend.key, "cpu").set(setting::device.key, "");
+  }
   return without_fallback(settings);
 }
 
-Settings second_side(Settings settings) {
+[[noreturn]] void refuse_side(const std::string& against) {
+  std::string names;
+  const BackendRegistry backends = builtin_backends();
+  for (const BackendEntry& backend : backends.entries()) {
+    names.append(names.empty() ? "" : ", ").append(backend.name);
+  }
+  throw Error(ErrorKind::usage,
+              fmt::format("--against {} is no backend ({}), no settings file and no KEY=VALUE",
+                          against, names));
+}
+
+void check_same_events(const Settings& first, const Settings& second) {
+  for (const SettingsTable table : binary_tables()) {
+    for (const Setting& setting : table) {
+      if (!setting.key.starts_with("input.") && !setting.key.starts_with("simulation.")) continue;
+      if (canonical_value(first, setting) == canonical_value(second, setting)) continue;
+      throw Error(ErrorKind::usage,
+                  fmt::format("--against cannot change {}, because both sides get the same events",
+                              setting.key));
+    }
+  }
+}
+
+Settings second_side(const Settings& given) {
+  const bool first_has_device = given.text(setting::backend) != "auto";
+  Settings settings = first_side(given).set(setting::device.key, given.text(setting::device));
   std::string against = settings.text(option::against);
   if (against.empty()) against = settings.text(setting::backend) == "cpu" ? "opencl" : "cpu";
   if (std::ranges::count(builtin_backends().entries(), against, &BackendEntry::name) > 0) {
-    settings.set(setting::backend.key, against, "--against").set(setting::device.key, "");
+    settings.set(setting::backend.key, against, "--against");
+    if (first_has_device) settings.set(setting::device.key, "");
   } else if (against.find('=') != std::string::npos) {
     for (const std::string& assignment : split_list(against))
       settings.assign(assignment, "--against");
   } else {
+    if (!std::filesystem::exists(against)) refuse_side(against);
     settings.load_file(against);
   }
   settings.check(all_tables());
+  check_same_events(given, settings);
   return without_fallback(settings);
+}
+
+void warn_of_unused_outputs(const Invocation& invocation) {
+  for (const Setting& output :
+       {option::output, option::json, option::report, option::trace, option::qa}) {
+    if (canonical_value(invocation.settings, output) == output.preset) continue;
+    invocation.log.warning(fmt::format("--{} has no effect on compare", output.option));
+  }
 }
 
 std::string side_name(const Tracker& side) {
@@ -47,7 +87,7 @@ class Comparison {
   Comparison(const Invocation& invocation, const tpc::Detector& detector)
       : invocation_(invocation),
         first_(invocation, first_side(invocation.settings), detector),
-        second_(invocation, second_side(first_side(invocation.settings)), detector) {
+        second_(invocation, second_side(invocation.settings), detector) {
     invocation.supervisor.device_is_ready();
     tell(fmt::format("First:  {}\nSecond: {}\n", side_name(first_), side_name(second_)));
   }
@@ -56,7 +96,7 @@ class Comparison {
     for (const EventEntry& entry : entries) {
       if (invocation_.supervisor.interruption().stop_requested()) return ExitCode::interrupted;
       if (first_.rec().failure() || second_.rec().failure()) break;
-      compare(entry);
+      load_and_compare(entry);
     }
     tell(fmt::format("{} of {} events are identical\n", identical_, entries.size()));
     if (identical_ == entries.size()) return ExitCode::done;
@@ -64,8 +104,13 @@ class Comparison {
   }
 
  private:
-  void compare(const EventEntry& entry) try {
-    const InputEvent input = entry.load();
+  void load_and_compare(const EventEntry& entry) try {
+    compare(entry, entry.load());
+  } catch (const Error& error) {
+    invocation_.log.error(error.what());
+  }
+
+  void compare(const EventEntry& entry, const InputEvent& input) try {
     ++loaded_;
     const tpc::Tracks first = first_.wait(first_.submit(input, {.keep_steps = true}));
     const tpc::Tracks second = second_.wait(second_.submit(input, {.keep_steps = true}));
@@ -93,7 +138,9 @@ class Comparison {
 }  // namespace
 
 ExitCode compare_command(const Invocation& invocation) {
-  const Selection selection = select_events(invocation);
+  warn_of_unused_outputs(invocation);
+  Selection selection = select_events(invocation);
+  preload(selection.entries, invocation);
   return Comparison(invocation, *selection.options.detector).run(selection.entries);
 }
 

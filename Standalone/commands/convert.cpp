@@ -39,8 +39,12 @@ ExitCode convert_command(const Invocation& invocation) {
     invocation.log.error(problem);
     ++problems;
   };
-  hdf5::Conversion conversion{paths[0], paths[1], input_options(invocation.settings), on_problem,
-                              invocation.supervisor.interruption()};
+  hdf5::Conversion conversion{paths[0],
+                              paths[1],
+                              input_options(invocation.settings),
+                              on_problem,
+                              invocation.supervisor.interruption(),
+                              invocation.log};
   // The events of any detector convert without its name.
   if (!is_given(invocation.settings, option::detector)) conversion.options.detector.reset();
   const std::size_t events = hdf5::is_hdf5_name(conversion.to) ? to_hdf5(invocation, conversion)

@@ -43,7 +43,8 @@ std::string target_of(const Invocation& invocation) {
   if (is_given(invocation.settings, option::output) && folders.empty()) {
     folders.push_back(invocation.settings.text(option::output));
   }
-  if (folders.size() == 1 && !folders.front().empty()) return folders.front();
+  if (folders.size() == 1 && !folders.front().empty() && folders.front() != "-")
+    return folders.front();
   throw Error(ErrorKind::usage, "give one folder for the events, as in: gpureco generate events/");
 }
 
@@ -61,13 +62,11 @@ std::string as_argument(const std::string& path) {
 
 /// An HDF5 file of real events must not give way to simulated ones.
 void check_packed_target(const std::string& path) {
-  hdf5::require_module(path);
-  if (!std::filesystem::exists(path) ||
-      hdf5::EventFile(path).settings().find(option::seed.key) != std::string::npos) {
-    return;
-  }
-  throw Error(ErrorKind::usage,
-              path + " was not generated, so it may be real data; generate into another file");
+  hdf5::check_replaceable(path, "was not generated, so it may be real data",
+                          [](const hdf5::EventFile& file, const std::string& event) {
+                            return file.has(hdf5::table_path(event, "labels")) &&
+                                   file.settings().find(option::seed.key) != std::string::npos;
+                          });
 }
 
 /// False if it was interrupted.
@@ -99,7 +98,10 @@ bool generate_packed(const Invocation& invocation, const std::string& path) {
   const std::string name = hdf5::parts_folder(staged.path());
   const std::unique_ptr<const std::string, decltype(remove)> folder(&name, remove);
   if (!generate_folder(invocation, *folder)) return false;
-  hdf5::pack({.from = *folder, .to = path, .interruption = invocation.supervisor.interruption()},
+  hdf5::pack({.from = *folder,
+              .to = path,
+              .interruption = invocation.supervisor.interruption(),
+              .may_lose_data = true},
              hdf5::files_to_pack(*folder), ini_of(invocation.settings, table));
   return true;
 }

@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "Base/base_settings.hpp"
 #include "Standalone/cli/command.hpp"
 #include "Standalone/output/observers.hpp"
 #include "Standalone/output/output_file.hpp"
@@ -25,31 +26,43 @@ Invocation with_logger(Invocation invocation, Logger log) {
   return invocation;
 }
 
+class ScopedRescue {
+ public:
+  ScopedRescue(Supervisor& supervisor, Supervisor::Rescue rescue) : supervisor_(supervisor) {
+    supervisor_.set_rescue(std::move(rescue));
+  }
+  ScopedRescue(const ScopedRescue&) = delete;
+  ScopedRescue& operator=(const ScopedRescue&) = delete;
+  ~ScopedRescue() { supervisor_.set_rescue(nullptr); }
+
+ private:
+  Supervisor& supervisor_;
+};
+
 /// A run ends in `finish`, called once: by the command, or by the supervisor if that is blocked.
 class Run {
  public:
   /// `job` is null for a single process.
-  Run(const Invocation& invocation, std::unique_ptr<ranks::Job> job)
+  Run(const Invocation& invocation, Selection selection, std::unique_ptr<ranks::Job> job)
       : is_first_(!job || job->is_first()),
         invocation_(job ? with_logger(invocation, ranks::logger_for(job->place(), invocation.log))
                         : invocation),
-        // All ranks would say the same about the list of events.
-        selection_(select_events(is_first_ ? invocation : with_logger(invocation, {}))),
+        selection_(std::move(selection)),
         observers_(make_observers(invocation_)),
         ledger_(selection_.entries),
         job_(std::move(job)) {
     if (is_first_) start_observers();
     if (job_) job_->begin(selection_, observers_);
-    invocation_.supervisor.set_rescue([this](const std::string& reason, bool is_failure) {
-      ledger_.stop(reason);
-      finish(is_failure);
-    });
   }
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-  ~Run() { invocation_.supervisor.set_rescue(nullptr); }
+
+  void abandon(const std::string& reason, bool is_failure) {
+    ledger_.stop(reason);
+    finish(is_failure);
+  }
 
   ExitCode execute() {
+    const ScopedRescue rescue(invocation_.supervisor, std::bind_front(&Run::abandon, this));
+    preload(selection_.entries, invocation_);
     std::optional<Tracker> tracker;
     open_device(tracker);
     if (tracker) {
@@ -75,6 +88,9 @@ class Run {
       std::ranges::move(observer->outputs(selection_.entries), std::back_inserter(outputs));
     }
     prepare_outputs(outputs, inputs);
+    for (const Setting& file : {option::json, option::report, option::trace}) {
+      protect_event_file(invocation_.settings.text(file));
+    }
     for (const auto& observer : observers_) observer->run_starts();
   }
 
@@ -83,10 +99,21 @@ class Run {
     Settings settings = as_observers_need(invocation_.settings);
     if (job_) settings = ranks::settings_for(job_->place(), settings, invocation_.supervisor);
     tracker.emplace(invocation_, settings, *selection_.options.detector);
+    if (is_first_) warn_of_unused_program(*tracker);
   } catch (const Error& error) {
     if (!job_ || exit_code_for(error.kind()) != ExitCode::no_device) throw;
     invocation_.log.error(error.what());
     ledger_.stop("it has no usable device");
+  }
+
+  void warn_of_unused_program(const Tracker& tracker) const {
+    const Settings& settings = invocation_.settings;
+    const auto program = settings.entries().find("opencl.program");
+    if (program == settings.entries().end() || program->second.value == "auto") return;
+    if (settings.text(setting::backend) != "auto" || tracker.rec().device().backend != "cpu")
+      return;
+    invocation_.log.warning(
+        "--program has no effect on the CPU backend, which was chosen; add --backend opencl");
   }
 
   void work_alone(Tracker& tracker) {
@@ -158,13 +185,28 @@ class Run {
 
   const bool is_first_;
   const Invocation invocation_;
-  const Selection selection_;
+  Selection selection_;
   const Observers observers_;
   Ledger ledger_;
   std::timed_mutex finish_mutex_;
   DeviceReport device_;
   const std::unique_ptr<ranks::Job> job_;  // Last, because its thread calls the observers.
 };
+
+/// A pipe is read here, which may take for ever, so Ctrl-C must get its report here too.
+Selection select_alone(const Invocation& invocation) {
+  const ScopedRescue rescue(invocation.supervisor, [&](const std::string& reason, bool is_failure) {
+    Invocation without_tracks = invocation;
+    without_tracks.settings.set(option::output.key, "");
+    Run(without_tracks, unread_paths(invocation), nullptr).abandon(reason, is_failure);
+  });
+  return select_events(invocation);
+}
+
+Selection select_in_job(const Invocation& invocation, const ranks::Job& job) {
+  // All ranks would say the same about the list of events.
+  return select_events(job.is_first() ? invocation : with_logger(invocation, {}));
+}
 
 }  // namespace
 
@@ -173,7 +215,9 @@ ExitCode run_command(const Invocation& invocation) {
   if (settings.flag(option::resume) && settings.text(option::output).empty()) {
     throw Error(ErrorKind::usage, "--resume needs the --output of the run that it continues");
   }
-  return Run(invocation, join_job(invocation)).execute();
+  std::unique_ptr<ranks::Job> job = join_job(invocation);
+  Selection selection = job ? select_in_job(invocation, *job) : select_alone(invocation);
+  return Run(invocation, std::move(selection), std::move(job)).execute();
 }
 
 }  // namespace gpureco::standalone

@@ -34,8 +34,8 @@ Invocation with_tuning_defaults(Invocation invocation) {
     if (!is_given(settings, setting)) settings.set(setting.key, value);
   };
   if (invocation.paths.empty()) set_default(option::simulate, "1");
-  set_default(option::particles, "2000");
-  set_default(option::runs, "5");
+  set_default(option::particles, tuning_particles);
+  set_default(option::runs, tuning_runs);
   settings.set(option::preload.key, "true").set(setting::timers.key, "totals");
   settings.set(setting::on_failure.key, "fail");
   return invocation;
@@ -118,12 +118,16 @@ class Tuner {
 
 ExitCode tune_command(const Invocation& invocation) {
   const Invocation tuning = with_tuning_defaults(invocation);
-  const Selection selection = select_events(tuning);
+  Selection selection = select_events(tuning);
+  preload(selection.entries, tuning);
   const std::string output = tuning.settings.text(option::output);
-  if (!output.empty()) prepare_outputs(std::array{output}, selection.inputs);
-  const std::string text = Tuner(tuning, selection).settings_file();
-  write_file(output.empty() ? "/dev/stdout" : output, text);
-  if (!output.empty()) invocation.log.info("To use them: --config " + output);
+  const bool to_file = !output.empty() && output != "-";
+  if (to_file) {
+    protect_event_file(output);
+    prepare_outputs(std::array{output}, selection.inputs);
+  }
+  write_file(to_file ? output : "/dev/stdout", Tuner(tuning, selection).settings_file());
+  if (to_file) invocation.log.info("To use them: --config " + output);
   return ExitCode::done;
 }
 

@@ -86,6 +86,19 @@ Table split_off_ids(Table& tracks, const std::string& file) {
   return {{"", std::move(ids)}};
 }
 
+/// Tracks can be made again, so other tracks may take their place.
+bool survives_in(const EventFile& fresh, const EventFile& old, const std::string& event) {
+  return std::ranges::all_of(parts, [&](const Part& part) {
+    const std::string path = table_path(event, part.table);
+    if (!old.has(path)) return true;
+    if (!fresh.has("events/" + event) || !fresh.has(path)) return false;
+    if (&part == &tracks_part) return true;
+    const std::size_t rows = fresh.rows(path);
+    return old.rows(path) == rows &&
+           csv_text(old.read(path, rows)) == csv_text(fresh.read(path, rows));
+  });
+}
+
 class Packer {
  public:
   explicit Packer(const Conversion& conversion) : conversion_(conversion), staged_(conversion.to) {
@@ -93,7 +106,7 @@ class Packer {
     writing([&] {
       file_ = open(staged_.path(), Access::create);
       file_->set_attribute(layout_attribute, layout_version);
-      file_->set_attribute("gpureco_version", GPURECO_VERSION);
+      file_->set_attribute(version_attribute, GPURECO_VERSION);
     });
   }
 
@@ -115,11 +128,31 @@ class Packer {
       file_->set_attribute("settings", settings_ + more_settings);
       file_->close();
     });
+    if (!conversion_.may_lose_data) check_nothing_is_lost();
     staged_.commit();
     return events_.size();
   }
 
  private:
+  void check_nothing_is_lost() const {
+    std::optional<EventFile> fresh;
+    check_replaceable(conversion_.to, "has data that " + conversion_.from + " lacks",
+                      [&](const EventFile& old, const std::string& event) {
+                        if (!fresh) fresh.emplace(staged_.path());
+                        return survives_in(*fresh, old, event);
+                      });
+  }
+
+  /// As `run` names it.
+  [[nodiscard]] std::string free_name(const std::string& source, const std::string& event) const {
+    std::string name = event;
+    for (int copy = 2; written_.contains(table_path(name, clusters_part.table)); ++copy) {
+      name = fmt::format("{}-{}", event, copy);
+    }
+    if (name != event) conversion_.log.warning(renaming_note(source, event, name));
+    return name;
+  }
+
   void add_tables(const std::string& path, const Part& part) {
     const FileName file = classify(path);
     const std::string event = file.stem.substr(0, file.stem.size() - part.ending.size());
@@ -135,7 +168,7 @@ class Packer {
     try {
       for (const auto& [name, table] :
            read_cluster_tables(LineReader::open(path), event, conversion_.options)) {
-        write(path, name, part.table, table);
+        write(path, free_name(path, name), part.table, table);
       }
     } catch (const NoHeader&) {
       if (file.kind != FileKind::text || path == conversion_.from) throw;  // Else a README.
@@ -170,8 +203,10 @@ class Packer {
 
 class Unpacker {
  public:
-  explicit Unpacker(const Conversion& conversion)
-      : conversion_(conversion), file_(conversion.from) {}
+  using Write = std::function<void(const std::string& path, std::string_view text)>;
+
+  Unpacker(Conversion conversion, Write write)
+      : conversion_(std::move(conversion)), write_(std::move(write)), file_(conversion_.from) {}
 
   std::size_t run() {
     std::size_t events = 0;
@@ -184,18 +219,19 @@ class Unpacker {
 
  private:
   void write_event(const std::string& event) {
-    bool has_any = false;
+    std::vector<std::pair<std::string, std::string>> files;
     for (const Part& part : parts) {
       const std::string path = table_path(event, part.table);
       if (!file_.has(path)) continue;
       Table table = file_.read(path, conversion_.options.max_clusters);
       if (table.front().name.empty()) file_.fail(path, "expected named columns");
       if (&part == &tracks_part) join_ids(table, event);
-      write(fmt::format("{}{}{}.csv", part.folder, as_file_name(event), part.ending),
-            csv_text(table));
-      has_any = true;
+      if (&part == &clusters_part) check_single_event(file_, path, table);
+      files.emplace_back(fmt::format("{}{}{}.csv", part.folder, as_file_name(event), part.ending),
+                         csv_text(table));
     }
-    if (!has_any) file_.fail(table_path(event, "clusters"), "there is no such table");
+    if (files.empty()) file_.fail(table_path(event, "clusters"), "there is no such table");
+    for (const auto& [name, text] : files) write(name, text);
   }
 
   void write_notes() {
@@ -247,14 +283,23 @@ class Unpacker {
     if (!written_.insert(name).second) {
       file_.fail("", fmt::format("two of its tables would become {}; rename an event", path));
     }
-    prepare_outputs(std::array{path}, std::array{conversion_.from});
-    write_file(path, text);
+    write_(path, text);
   }
 
-  const Conversion& conversion_;
+  const Conversion conversion_;
+  const Write write_;
   const EventFile file_;
   std::set<std::string> written_;
 };
+
+void refuse_to_change(const std::string& path, std::string_view text) {
+  const bool is_result = classify(path).kind == FileKind::tracks || path.ends_with(receipts_file);
+  if (is_result || !fs::is_regular_file(path) || file_fingerprint(path) == fingerprint_of(text))
+    return;
+  throw Error(ErrorKind::usage, fmt::format("will not overwrite {}, which has another content. "
+                                            "Give another folder, or remove the file first",
+                                            path));
+}
 
 }  // namespace
 
@@ -281,7 +326,18 @@ std::size_t pack(const Conversion& conversion, const Texts& files, const std::st
   return packer.commit(settings);
 }
 
-std::size_t unpack(const Conversion& conversion) { return Unpacker(conversion).run(); }
+std::size_t unpack(const Conversion& conversion) {
+  if (fs::is_directory(conversion.to) && !fs::is_empty(conversion.to)) {
+    Conversion rehearsal = conversion;
+    rehearsal.on_problem = [](const std::string&) {};
+    Unpacker(rehearsal, refuse_to_change).run();
+  }
+  const auto write = [&](const std::string& path, std::string_view text) {
+    prepare_outputs(std::array{path}, std::array{conversion.from});
+    write_file(path, text);
+  };
+  return Unpacker(conversion, write).run();
+}
 
 std::string parts_folder(const std::string& path) { return path + ".parts"; }
 

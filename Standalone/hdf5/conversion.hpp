@@ -4,6 +4,7 @@
 #include <functional>
 #include <stop_token>
 
+#include "Base/log.hpp"
 #include "Standalone/input/csv_events.hpp"
 #include "Standalone/input/table.hpp"
 
@@ -19,6 +20,10 @@ struct Conversion {
   /// conversion ends with that error.
   std::function<void(const std::string& problem)> on_problem = {};
   std::stop_token interruption = {};  ///< Ends it with an error of the kind `cancelled`.
+  Logger log = {};
+  /// Whether `pack` may replace a file with data that the new one lacks. If not, that is a usage
+  /// error.
+  bool may_lose_data = false;
 };
 
 /// The files that `pack` takes from a folder, in natural order; or the path itself if it is a file.
@@ -28,7 +33,8 @@ Texts files_to_pack(const std::string& path);
 /// settings.ini among them. Returns the number of events.
 std::size_t pack(const Conversion& conversion, const Texts& files, const std::string& settings);
 
-/// Returns the number of events.
+/// Returns the number of events. If it would replace any file but tracks by another content, it
+/// writes nothing, and throws a usage error.
 std::size_t unpack(const Conversion& conversion);
 
 /// Where the CSV files for an HDF5 file gather until they are packed: "FILE.h5.parts".

@@ -8,6 +8,7 @@
 #include "Base/detail/text.hpp"
 #include "Base/error.hpp"
 #include "Standalone/input/cells.hpp"
+#include "Standalone/input/csv_header.hpp"
 #include "Standalone/input/placement.hpp"
 #include "Standalone/input/preparation.hpp"
 
@@ -20,6 +21,12 @@ auto* opener(const std::string& path) {
   return reinterpret_cast<decltype(&gpureco_hdf5_open)>(function);
 }
 
+Texts known_cluster_columns() {
+  Texts names = {"x", "y", "z", "sector", "row"};
+  names.insert(names.end(), event_column_names.begin(), event_column_names.end());
+  return names;
+}
+
 /// Turns a table of any number types into clusters, with the checks that CSV gets.
 class ClusterColumns {
  public:
@@ -27,10 +34,11 @@ class ClusterColumns {
       : file_(file),
         path_(std::move(path)),
         detector_(*options.detector),
-        table_(file.read(path_, options.max_clusters, {"x", "y", "z", "sector", "row"})),
+        table_(file.read(path_, options.max_clusters, known_cluster_columns())),
         clusters_(table_.empty() ? 0 : table_.front().size(), {0, 0, 0, not_given, not_given}) {}
 
   std::vector<tpc::Cluster> clusters() && {
+    check_single_event(file_, path_, table_);
     take_coordinate("x", &tpc::Cluster::x);
     take_coordinate("y", &tpc::Cluster::y);
     take_coordinate("z", &tpc::Cluster::z);
@@ -182,12 +190,50 @@ std::string EventFile::settings() const {
   return guarded("", [&] { return file_->attribute("settings").value_or(""); });
 }
 
+bool EventFile::is_written_by_us() const {
+  return guarded("", [&] { return file_->attribute(version_attribute).has_value(); });
+}
+
 std::string EventFile::place(const std::string& table) const {
   return table.empty() ? path_ : path_ + ", " + table;
 }
 
 void EventFile::fail(const std::string& table, std::string_view cause) const {
   throw Error(ErrorKind::input, fmt::format("{}: {}", place(table), cause));
+}
+
+void check_single_event(const EventFile& file, const std::string& path, const Table& clusters) {
+  const auto varies = [](const auto& values) {
+    return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
+  };
+  for (const TableColumn& column : clusters) {
+    const bool names_events =
+        std::ranges::count(event_column_names, detail::lower_case(column.name)) > 0;
+    if (!names_events || !std::visit(varies, column.values)) continue;
+    file.fail(path,
+              fmt::format("its column '{}' names several events; give each a group of its own",
+                          column.name));
+  }
+}
+
+void check_replaceable(
+    const std::string& path, std::string_view objection,
+    const std::function<bool(const EventFile& file, const std::string& event)>& may_go) {
+  require_module(path);
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored) || std::filesystem::is_empty(path)) return;
+  try {
+    const EventFile file(path);
+    if (!file.is_written_by_us()) file.fail("", "gpureco did not write it");
+    for (const std::string& event : file.events()) {
+      if (may_go(file, event)) continue;
+      file.fail("", fmt::format("its event {} {}", excerpt(event), objection));
+    }
+  } catch (const Error& error) {
+    throw Error(ErrorKind::usage,
+                fmt::format("will not overwrite {}. Give another name, or remove the file first",
+                            error.what()));
+  }
 }
 
 std::vector<EventEntry> events_in(const std::string& path, const InputOptions& options) {

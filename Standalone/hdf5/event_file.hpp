@@ -11,6 +11,7 @@ namespace gpureco::standalone::hdf5 {
 /// Raised when an older gpureco would misread a file; new tables and columns need no new version.
 constexpr int layout_version = 1;
 constexpr const char* layout_attribute = "gpureco_layout";
+constexpr const char* version_attribute = "gpureco_version";
 
 /// Whether it ends in .h5 or .hdf5, in any letter case.
 bool is_hdf5_name(const std::string& path);
@@ -35,6 +36,9 @@ class EventFile {
   /// As an INI file; empty if they are not known.
   [[nodiscard]] std::string settings() const;
 
+  /// Unlike one from h5py, which may hold anything beside our tables.
+  [[nodiscard]] bool is_written_by_us() const;
+
   /// "FILE, TABLE"
   [[nodiscard]] std::string place(const std::string& table) const;
   [[noreturn]] void fail(const std::string& table, std::string_view cause) const;
@@ -46,6 +50,15 @@ class EventFile {
   std::string path_;
   std::unique_ptr<File> file_;
 };
+
+/// Throws if a column such as `event` puts several events into one table of clusters.
+void check_single_event(const EventFile& file, const std::string& path, const Table& clusters);
+
+/// Throws a usage error unless there is no such file, or gpureco wrote it and `may_go` holds for
+/// each of its events. `objection` says what is wrong with another: "has clusters".
+void check_replaceable(
+    const std::string& path, std::string_view objection,
+    const std::function<bool(const EventFile& file, const std::string& event)>& may_go);
 
 /// The events that have clusters, under their own names. Each is read at its turn.
 std::vector<EventEntry> events_in(const std::string& path, const InputOptions& options);

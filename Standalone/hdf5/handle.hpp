@@ -49,6 +49,7 @@ inline std::string last_cause() {
       {"truncated file", "the file is cut off; copy it again"},
       {"checksum", "a checksum is wrong, so the file is damaged; copy it again"},
       {"already open for write", "a program is still writing the file, or did not close it"},
+      {"not a dataset", "expected a table with named columns, not a group"},
       {"required filter", "it is packed with a filter that is not installed; use gzip or none"},
   };
   for (const auto& [sign, cause] : known) {

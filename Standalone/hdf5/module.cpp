@@ -41,6 +41,9 @@ struct Field {
   Handle type;
   std::size_t offset = 0;
   std::size_t bytes = H5Tget_size(type);
+
+  /// A text of variable length, as h5py stores Python's strings. The row holds a pointer to it.
+  [[nodiscard]] bool is_pointer() const { return H5Tis_variable_str(type) > 0; }
 };
 
 struct Rows {
@@ -76,19 +79,23 @@ void append(std::vector<Number>& numbers, const Field& field, Rows& rows) {
 }
 
 void append(Texts& texts, const Field& field, Rows& rows) {
+  const bool is_pointer = field.is_pointer();
   for (std::size_t i = 0; i < rows.count; ++i) {
-    texts.emplace_back(rows.at(i, field), ::strnlen(rows.at(i, field), field.bytes));
+    const char* text = rows.at(i, field);
+    if (is_pointer) std::memcpy(static_cast<void*>(&text), rows.at(i, field), sizeof text);
+    if (text == nullptr) text = "";
+    texts.emplace_back(text, is_pointer ? std::strlen(text) : ::strnlen(text, field.bytes));
   }
 }
 
 /// Empty, and of a type that holds the field's values.
 TableColumn column_for(const Field& field) {
   const H5T_class_t kind = H5Tget_class(field.type);
-  if (kind == H5T_STRING && H5Tis_variable_str(field.type) == 0) return {field.name, Texts()};
+  if (kind == H5T_STRING) return {field.name, Texts()};
   if (kind == H5T_FLOAT && field.bytes <= sizeof(float)) return {field.name, std::vector<float>()};
   if (kind == H5T_FLOAT) return {field.name, std::vector<double>()};
   if (kind == H5T_INTEGER || kind == H5T_ENUM) return {field.name, std::vector<std::int64_t>()};
-  fail("the column '" + field.name + "' holds neither numbers nor texts of fixed length");
+  fail("the column '" + field.name + "' holds neither numbers nor texts");
 }
 
 std::vector<Field> fields_of(hid_t type, const Texts& wanted) {
@@ -203,7 +210,8 @@ class OpenFile final : public File {
     for (const Field& field : fields) table.push_back(column_for(field));
     Rows block{.data = {}, .bytes_each = H5Tget_size(type)};
     if (block.bytes_each > max_row_bytes) fail("a row is longer than the limit of 1 MiB");
-    const bool has_other_columns = H5Tget_nmembers(type) > std::ssize(fields);
+    const bool may_hold_pointers = H5Tget_nmembers(type) > std::ssize(fields) ||
+                                   std::ranges::any_of(fields, &Field::is_pointer);
     const std::size_t step = rows_at_once(dataset, block.bytes_each);
     for (hsize_t first = 0; first < total; first += step) {
       const hsize_t count = block.count = std::min<std::size_t>(step, total - first);
@@ -214,8 +222,7 @@ class OpenFile final : public File {
       for (std::size_t i = 0; i < fields.size(); ++i) {
         std::visit([&](auto& values) { append(values, fields[i], block); }, table[i].values);
       }
-      // Columns that were not asked for may hold texts of variable length.
-      if (has_other_columns) H5Dvlen_reclaim(type, memory, H5P_DEFAULT, block.data.data());
+      if (may_hold_pointers) H5Dvlen_reclaim(type, memory, H5P_DEFAULT, block.data.data());
     }
     return table;
   }

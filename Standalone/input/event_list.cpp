@@ -8,7 +8,7 @@
 #include <set>
 
 #include "Standalone/hdf5/event_file.hpp"
-#include "Standalone/input/csv_header.hpp"
+#include "Standalone/input/csv_reader.hpp"
 #include "Standalone/input/preparation.hpp"
 
 namespace gpureco::standalone {
@@ -49,8 +49,7 @@ class EventLister {
       while (!taken.insert(entry->name).second) {
         entry->name = fmt::format("{}-{}", name, ++copies[name] + 1);
       }
-      log_.warning(fmt::format("{}: another event is called {} too, so this one becomes {}",
-                               entry->file, name, entry->name));
+      log_.warning(renaming_note(entry->file, name, entry->name));
     }
     return std::move(entries_);
   }
@@ -127,6 +126,18 @@ FileName classify(const std::string& path) {
   return file;
 }
 
+bool is_event_file(const std::string& path) try {
+  std::error_code ignored;
+  const FileKind kind = classify(path).kind;
+  if (kind == FileKind::other || !fs::is_regular_file(path, ignored)) return false;
+  return kind != FileKind::text ||
+         CsvReader(LineReader::open(path), nullptr).header().is_complete();
+} catch (const NoHeader&) {
+  return false;
+} catch (const Error&) {
+  return true;
+}
+
 std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -142,6 +153,12 @@ std::vector<EventEntry> list_events(std::span<const std::string> paths, const In
   EventLister lister(options, log);
   for (const std::string& path : paths) lister.add_path(path);
   return lister.with_distinct_names();
+}
+
+std::string renaming_note(const std::string& file, const std::string& name,
+                          const std::string& new_name) {
+  return fmt::format("{}: another event is called {} too, so this one becomes {}", file, name,
+                     new_name);
 }
 
 std::vector<EventEntry> simulated_events(std::size_t count, u64 first_seed,

@@ -26,6 +26,9 @@ struct FileName {
 
 FileName classify(const std::string& path);
 
+/// Whether there is a file of clusters, tracks or truth at this path, be it readable or not.
+bool is_event_file(const std::string& path);
+
 /// All but its subfolders, in natural order.
 std::vector<std::string> files_in(const std::string& folder);
 
@@ -33,6 +36,10 @@ std::vector<std::string> files_in(const std::string& folder);
 /// What cannot be read becomes an entry that throws when it is loaded, so that the rest still runs.
 std::vector<EventEntry> list_events(std::span<const std::string> paths, const InputOptions& options,
                                     const Logger& log);
+
+/// The warning for an event of `file` whose name is taken.
+std::string renaming_note(const std::string& file, const std::string& name,
+                          const std::string& new_name);
 
 /// "event1" for the seed 1, and so on.
 std::vector<EventEntry> simulated_events(std::size_t count, u64 first_seed,

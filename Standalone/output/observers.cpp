@@ -36,7 +36,10 @@ class PrintedSummary : public RunObserver {
  public:
   explicit PrintedSummary(Console& console) : console_(console) {}
 
-  void run_done(const RunReport& report) override { console_.print(summary_of(report)); }
+  void run_done(const RunReport& report) override {
+    console_.print(report.settings.flag(option::quiet) ? qa_summary_of(report)
+                                                       : summary_of(report));
+  }
 
  private:
   Console& console_;
@@ -77,7 +80,7 @@ Observers make_observers(const Invocation& invocation) {
   if (on_standard_output > 1) {
     throw Error(ErrorKind::usage, "only one of --json, --report and --trace can be -");
   }
-  if (!settings.flag(option::quiet) && on_standard_output == 0) {
+  if (on_standard_output == 0) {
     observers.push_back(std::make_unique<PrintedSummary>(invocation.console));
   }
   if (settings.flag(option::qa) || !settings.text(option::report).empty()) {

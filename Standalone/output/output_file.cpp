@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <random>
 #include <set>
@@ -15,6 +16,7 @@
 #include <utility>
 
 #include "Base/error.hpp"
+#include "Standalone/input/event_list.hpp"
 
 namespace gpureco::standalone {
 namespace {
@@ -22,6 +24,17 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t write_buffer_bytes = std::size_t{1} << 16;
+
+struct StagedPaths {
+  std::mutex mutex;
+  std::set<std::string> paths;
+};
+
+/// Never destroyed, because threads may still write while the process exits.
+StagedPaths& staged_paths() {
+  static StagedPaths& all = *new StagedPaths;
+  return all;
+}
 
 bool is_stream(const std::string& path) {
   std::error_code ignored;
@@ -72,10 +85,14 @@ StagedFile::StagedFile(std::string destination)
   std::random_device random;
   path_ = target.parent_path() / fmt::format(".gpureco-{:08x}{:08x}.part", random(), random());
   target_ = target;
+  const std::scoped_lock lock(staged_paths().mutex);
+  staged_paths().paths.insert(path_);
 }
 
 StagedFile::~StagedFile() {
   if (!target_.empty()) ::unlink(path_.c_str());
+  const std::scoped_lock lock(staged_paths().mutex);
+  staged_paths().paths.erase(path_);
 }
 
 void StagedFile::commit() {
@@ -130,6 +147,16 @@ void remove_abandoned_files(const std::string& folder) {
     const std::string name = entry.path().filename();
     if (name.starts_with(".gpureco-") && name.ends_with(".part")) fs::remove(entry, ignored);
   }
+}
+
+void remove_staged_files() {
+  const std::scoped_lock lock(staged_paths().mutex);
+  for (const std::string& path : staged_paths().paths) ::unlink(path.c_str());
+}
+
+void protect_event_file(const std::string& output) {
+  if (!is_event_file(output)) return;
+  refuse_output(output, "it would overwrite a file of events; is the output's own name missing?");
 }
 
 void prepare_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs) {

@@ -53,6 +53,13 @@ void write_file(const std::string& path, std::string_view text);
 /// Removes the temporary files that a killed process left in a folder to which nobody writes.
 void remove_abandoned_files(const std::string& folder);
 
+/// Removes this process's temporary files, for an exit that runs no destructors.
+void remove_staged_files();
+
+/// For a report or a settings file: throws a usage error if it would replace a file of events, as
+/// after `--json events/*.csv`.
+void protect_event_file(const std::string& output);
+
 /// Makes the folders of these outputs. Throws a usage error, before any work is spent, if one of
 /// them cannot be written, is one of the inputs, or is there twice.
 void prepare_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs);

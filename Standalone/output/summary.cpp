@@ -98,11 +98,15 @@ std::string speed_lines(const RunReport& report, const RunTotals& totals) {
 
 }  // namespace
 
+std::string qa_summary_of(const RunReport& report) {
+  if (!report.qa || !report.settings.flag(option::qa)) return "";
+  return qa::to_text(*report.qa, totals_of(report).ok) + "\n";
+}
+
 std::string summary_of(const RunReport& report) {
   const RunTotals totals = totals_of(report);
-  const bool shows_qa = report.qa && report.settings.flag(option::qa);
-  return timer_table(report) + (shows_qa ? qa::to_text(*report.qa, totals.ok) + "\n" : "") +
-         line("Device", device_text(report)) + line("Ranks", ranks_text(report.ranks)) +
+  return timer_table(report) + qa_summary_of(report) + line("Device", device_text(report)) +
+         line("Ranks", ranks_text(report.ranks)) +
          line("Events",
               fmt::format("{} ok, {} failed, {} skipped, in {:.2f} s with input and output",
                           totals.ok, totals.failed, totals.skipped, report.wall_seconds)) +

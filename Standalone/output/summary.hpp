@@ -7,6 +7,9 @@
 
 namespace gpureco::standalone {
 
+/// The figures that --qa asks for; else empty.
+std::string qa_summary_of(const RunReport& report);
+
 /// The table of kernel times, then counts, throughput, latency and memory.
 std::string summary_of(const RunReport& report);
 

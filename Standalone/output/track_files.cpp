@@ -1,8 +1,11 @@
 #include "Standalone/output/track_files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 #include <mutex>
 
@@ -19,10 +22,12 @@ namespace {
 
 class TrackFolder : public RunObserver {
  public:
-  TrackFolder(std::string folder, const Settings& settings)
+  TrackFolder(std::string folder, const Invocation& invocation)
       : folder_(std::move(folder)),
-        resumes_(settings.flag(option::resume)),
-        physics_(physics_fingerprint(settings, *input_options(settings).detector)) {}
+        resumes_(invocation.settings.flag(option::resume)),
+        log_(invocation.log),
+        physics_(physics_fingerprint(invocation.settings,
+                                     *input_options(invocation.settings).detector)) {}
 
   [[nodiscard]] std::vector<std::string> outputs(
       std::span<const EventEntry> entries) const override {
@@ -37,22 +42,21 @@ class TrackFolder : public RunObserver {
   }
 
   bool recall(const EventEntry& entry, const InputEvent& input, EventRecord& record) override {
-    // Not before the first turn, because the first rank may have had to unpack them.
-    std::call_once(earlier_read_, [&] { earlier_ = read_receipts(folder_); });
-    const auto found = earlier_.find(entry.name);
-    if (found == earlier_.end()) return false;
-    const Receipt& receipt = found->second;
-    if (receipt.input != fingerprint_of(input) || !is_current(entry.name, receipt)) return false;
-    record.tracks = receipt.tracks;
-    record.caps = receipt.caps;
+    const Receipt* receipt = earlier_receipt(entry.name);
+    if (receipt == nullptr || receipt->input != fingerprint_of(input) ||
+        !is_current(entry.name, *receipt))
+      return false;
+    record.tracks = receipt->tracks;
+    record.caps = receipt->caps;
     return true;
   }
 
   void event_done(const EventEntry& entry, const InputEvent& input,
                   const tpc::Tracks& tracks) override {
+    const Fingerprint clusters = fingerprint_of(input);
+    warn_of_other_input(entry.name, clusters);
     const Fingerprint output = write_tracks(tracks_path(folder_, entry.name), tracks, input.ids);
-    add_share(receipt_line(
-        entry.name, {physics_, fingerprint_of(input), output, tracks.size(), tracks.caps()}));
+    add_share(receipt_line(entry.name, {physics_, clusters, output, tracks.size(), tracks.caps()}));
   }
 
   // Only the first rank writes receipts: appending is not safe between the clients of NFS.
@@ -67,7 +71,10 @@ class TrackFolder : public RunObserver {
     return std::exchange(unsent_, {});
   }
 
-  void run_done(const RunReport&) override { close_book(/*tidies=*/true); }
+  void run_done(const RunReport& report) override {
+    warn_of_stale_files(report);
+    close_book(/*tidies=*/true);
+  }
 
  protected:
   /// Whether it was open.
@@ -87,8 +94,40 @@ class TrackFolder : public RunObserver {
 
   const std::string folder_;
   const bool resumes_;
+  const Logger log_;
 
  private:
+  const Receipt* earlier_receipt(const std::string& event) {
+    // Not before the first turn, because the first rank may have had to unpack them.
+    std::call_once(earlier_read_, [&] { earlier_ = read_receipts(folder_); });
+    const auto found = earlier_.find(event);
+    return found == earlier_.end() ? nullptr : &found->second;
+  }
+
+  void warn_of_other_input(const std::string& event, Fingerprint clusters) {
+    const Receipt* receipt = earlier_receipt(event);
+    if (receipt == nullptr || receipt->input == clusters) return;
+    const std::string path = tracks_path(folder_, event);
+    if (!std::filesystem::exists(path) || warned_of_input_.test_and_set()) return;
+    log_.warning(path +
+                 " held the tracks of other clusters, and is replaced, as are any others like it");
+  }
+
+  void warn_of_stale_files(const RunReport& report) const {
+    std::vector<std::string> stale;
+    for (const EventRecord& event : report.events) {
+      // What --resume did not get to may well be current.
+      if (event.status == Status::ok || (event.status == Status::skipped && resumes_)) continue;
+      const std::string path = tracks_path(folder_, event.name);
+      if (std::filesystem::exists(path)) stale.push_back(path);
+    }
+    if (stale.empty()) return;
+    log_.warning(fmt::format(
+        "{} is left from an earlier run, because this one has no tracks for it{}", stale.front(),
+        stale.size() > 1 ? fmt::format("; so are {} more", stale.size() - 1) : ""));
+  }
+
+  std::atomic_flag warned_of_input_;
   const Fingerprint physics_;
   std::once_flag earlier_read_;
   Receipts earlier_;
@@ -102,19 +141,22 @@ class TrackFolder : public RunObserver {
 class PackedTracks final : public TrackFolder {
  public:
   PackedTracks(std::string path, const Invocation& invocation)
-      : TrackFolder(hdf5::parts_folder(path), invocation.settings),
+      : TrackFolder(hdf5::parts_folder(path), invocation),
         path_(std::move(path)),
         invocation_(invocation) {
-    hdf5::require_module(path_);
-    if (holds_clusters()) {
-      throw Error(ErrorKind::usage,
-                  "cannot write " + path_ + ": it holds clusters, which tracks would replace");
-    }
+    hdf5::check_replaceable(
+        path_, "has clusters or truth, which tracks would replace",
+        [](const hdf5::EventFile& file, const std::string& event) {
+          return std::ranges::none_of(
+              std::array{"clusters", "labels", "particles"},
+              [&](const char* table) { return file.has(hdf5::table_path(event, table)); });
+        });
   }
 
   /// A run that never started leaves no empty folder.
   ~PackedTracks() override {
     if (close_book(/*tidies=*/false)) ::rmdir(folder_.c_str());
+    if (lock_ >= 0) ::close(lock_);
   }
 
   [[nodiscard]] std::vector<std::string> outputs(std::span<const EventEntry>) const override {
@@ -122,9 +164,10 @@ class PackedTracks final : public TrackFolder {
   }
 
   void run_starts() override {
-    const bool is_new = std::filesystem::create_directory(folder_);
-    if (resumes_ && is_new && std::filesystem::exists(path_)) unpack_earlier();
+    std::filesystem::create_directory(folder_);
+    lock_folder();
     TrackFolder::run_starts();
+    if (resumes_ && std::filesystem::exists(path_)) unpack_earlier();
   }
 
   void run_done(const RunReport& report) override try {
@@ -139,16 +182,33 @@ class PackedTracks final : public TrackFolder {
       lines += receipt_line(event, receipt);
     }
     write_file(files.emplace_back(folder_ + "/" + receipts_file), lines);
-    hdf5::pack({.from = folder_, .to = path_, .interruption = interruption}, files,
-               ini_of(report.settings, physics_settings()));
+    const std::size_t events = hdf5::pack(
+        {.from = folder_, .to = path_, .interruption = interruption, .may_lose_data = true}, files,
+        ini_of(report.settings, physics_settings()));
+    if (events == 0) warn_if_stale();
     remove_parts();
   } catch (const std::exception& error) {
+    warn_if_stale();
     throw std::runtime_error(fmt::format(
         "{} is not written: {}. Its tracks so far are in {}, and --resume goes on from them", path_,
         error.what(), folder_));
   }
 
  private:
+  /// Where the file system has no locks, the run goes on without one.
+  void lock_folder() {
+    lock_ = ::open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (::flock(lock_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    throw Error(ErrorKind::usage,
+                "another run is writing " + path_ + "; wait for it, or give another name");
+  }
+
+  void warn_if_stale() const {
+    std::error_code ignored;
+    if (std::filesystem::exists(path_, ignored))
+      log_.warning(path_ + " is left from an earlier run");
+  }
+
   /// Of this run's events, and with --resume of those of earlier runs that it did not get to.
   [[nodiscard]] Receipts receipts_to_pack(const RunReport& report) const {
     const Receipts all = read_receipts(folder_);
@@ -171,40 +231,50 @@ class PackedTracks final : public TrackFolder {
         std::filesystem::remove(file);
       }
     }
+    std::filesystem::remove_all(unpacked_folder());
     remove_abandoned_files(folder_);
     ::rmdir(folder_.c_str());
   }
 
-  [[nodiscard]] bool holds_clusters() const try {
-    if (!std::filesystem::is_regular_file(path_)) return false;
-    const hdf5::EventFile file(path_);
-    const Texts events = file.events();
-    return !events.empty() && file.has(hdf5::table_path(events.front(), "clusters"));
-  } catch (const Error&) {
-    return false;
-  }
+  [[nodiscard]] std::string unpacked_folder() const { return folder_ + "/.gpureco-unpacked"; }
 
-  void unpack_earlier() const {
+  /// Adds the file's events to the folder, but for those that a later run has left there.
+  void unpack_earlier() {
     const auto warn = [&](const std::string& problem) {
-      invocation_.log.warning(problem + "; so those events run again");
+      log_.warning(problem + "; so those events run again");
     };
+    const std::string unpacked = unpacked_folder();
+    std::filesystem::remove_all(unpacked);
     try {
-      hdf5::unpack({.from = path_, .to = folder_, .on_problem = warn});
+      hdf5::unpack({.from = path_, .to = unpacked, .on_problem = warn});
     } catch (const Error& error) {
       warn(error.what());
     }
+    const Receipts later = read_receipts(folder_);
+    for (const auto& [event, receipt] : read_receipts(unpacked)) {
+      if (later.contains(event) && is_current(event, later.at(event))) continue;
+      std::error_code error;
+      std::filesystem::rename(tracks_path(unpacked, event), tracks_path(folder_, event), error);
+      if (!error) add_share(receipt_line(event, receipt));
+    }
+    std::filesystem::remove_all(unpacked);
   }
 
   std::string path_;
   const Invocation& invocation_;
+  int lock_ = -1;
 };
 
 }  // namespace
 
 std::unique_ptr<RunObserver> make_track_files(const Invocation& invocation) {
   const std::string path = invocation.settings.text(option::output);
+  if (path == "-") {
+    throw Error(ErrorKind::usage,
+                "tracks cannot go to standard output; give --output a folder or an .h5 file");
+  }
   if (hdf5::is_hdf5_name(path)) return std::make_unique<PackedTracks>(path, invocation);
-  return std::make_unique<TrackFolder>(path, invocation.settings);
+  return std::make_unique<TrackFolder>(path, invocation);
 }
 
 std::string tracks_path(const std::string& folder, const std::string& name) {

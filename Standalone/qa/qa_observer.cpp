@@ -97,8 +97,7 @@ class Observer : public RunObserver {
   }
 
   void check_field(const EventEntry& entry, const Truth& truth) {
-    constexpr double tolerance = 1e-5;  // tesla; a file may have few digits.
-    if (truth.particles.empty() || std::abs(truth.bz - bz_) < tolerance) return;
+    if (truth.particles.empty() || std::abs(truth.bz - bz_) < field_tolerance) return;
     if (warned_of_field_.test_and_set()) return;
     log_.warning(
         fmt::format("{0} was simulated at {1} T but is reconstructed at {2} T; give --bz={1}",

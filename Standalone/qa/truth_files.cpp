@@ -184,6 +184,11 @@ Truth read_truth(const TruthFiles& files, std::size_t clusters) {
   return truth;
 }
 
+std::optional<double> read_field(const TruthFiles& files) {
+  NumberTable table(LineReader::open(files.particles));
+  return table.next() ? std::optional(table.real("bz")) : std::nullopt;
+}
+
 std::optional<Truth> read_packed_truth(const EventEntry& entry, std::size_t clusters) {
   if (entry.group.empty()) return {};
   const hdf5::EventFile file(entry.file);

@@ -9,6 +9,9 @@
 
 namespace gpureco::standalone::qa {
 
+/// Fields that differ by less are the same, as a file may have few digits; tesla.
+constexpr double field_tolerance = 1e-5;
+
 struct TruthFiles {
   std::string labels;
   std::string particles;
@@ -21,6 +24,9 @@ std::optional<TruthFiles> find_truth(const EventEntry& entry);
 /// `clusters` is the number of rows of the event. Errors are of the kind `input`, and name the
 /// file, the line and the cause.
 Truth read_truth(const TruthFiles& files, std::size_t clusters);
+
+/// That of its first particle, tesla, if it has one.
+std::optional<double> read_field(const TruthFiles& files);
 
 /// Of an event of an HDF5 file, if that has its tables `labels` and `particles`.
 std::optional<Truth> read_packed_truth(const EventEntry& entry, std::size_t clusters);

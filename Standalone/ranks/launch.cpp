@@ -49,6 +49,8 @@ unsigned threads_for(const Place& place, unsigned node_cores, unsigned own_cores
 }
 
 Settings settings_for(const Place& place, Settings settings, Supervisor& supervisor) {
+  if (place.rank != settings.integer(option::faulty_rank))
+    settings.set(setting::inject_fault.key, "none");
   if (place.ranks_on_node == 1) return settings;
   const std::string origin = fmt::format("rank {}", place.rank);
   if (settings.integer(setting::threads) == 0) {

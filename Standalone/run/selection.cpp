@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "Standalone/hdf5/event_file.hpp"
 #include "Standalone/input/event_list.hpp"
+#include "Standalone/run/field_check.hpp"
 #include "Standalone/settings.hpp"
 
 namespace gpureco::standalone {
@@ -20,17 +20,6 @@ std::vector<EventEntry> all_events(const Invocation& invocation, const InputOpti
   if (simulated == 0) return list_events(invocation.paths, options, invocation.log);
   return simulated_events(simulated, static_cast<u64>(settings.integer(option::seed)),
                           simulation_options(settings), options);
-}
-
-/// The clusters do not show the field, so with the wrong one the momenta would be wrong in silence.
-void compare_fields(const std::string& path, const Invocation& invocation) try {
-  const Settings stored = Settings().load_text(hdf5::EventFile(path).settings(), path);
-  const double own = field_of(invocation.settings);
-  if (!stored.entries().contains("tpc.bz") || field_of(stored) == own) return;
-  invocation.log.warning(fmt::format("{} was written with --bz={}, and this run has --bz={}", path,
-                                     field_of(stored), own));
-} catch (const Error& error) {
-  invocation.log.warning(error.what());
 }
 
 void cut(std::vector<EventEntry>& entries, std::int64_t first, std::int64_t count) {
@@ -53,15 +42,27 @@ Selection select_events(const Invocation& invocation) {
   for (const EventEntry& entry : selection.entries) {
     const bool is_new = !entry.file.empty() && entry.file != selection.inputs.back();
     if (is_new) selection.inputs.push_back(entry.file);
-    if (is_new && !entry.group.empty()) compare_fields(entry.file, invocation);
   }
   cut(selection.entries, settings.integer(option::first), settings.integer(option::count));
-  if (settings.flag(option::preload)) preload(selection.entries);
+  warn_of_other_fields(selection.entries, settings, invocation.log);
   return selection;
 }
 
-void preload(std::span<EventEntry> entries) {
+Selection unread_paths(const Invocation& invocation) {
+  Selection selection{input_options(invocation.settings), {}, invocation.settings_files};
+  selection.inputs.push_back(invocation.settings.text(option::detector));
+  for (const std::string& path : invocation.paths) {
+    const std::string stem = classify(path).stem;
+    selection.entries.push_back({stem.empty() ? path : stem, path, {}});
+    selection.inputs.push_back(path);
+  }
+  return selection;
+}
+
+void preload(std::span<EventEntry> entries, const Invocation& invocation) {
+  if (!invocation.settings.flag(option::preload)) return;
   for (EventEntry& entry : entries) {
+    if (invocation.supervisor.interruption().stop_requested()) return;
     try {
       entry.load = [event = entry.load()] { return event; };
     } catch (const Error& error) {

@@ -14,10 +14,15 @@ struct Selection {
   std::vector<std::string> inputs;  ///< Every file named or found, which no output may replace.
 };
 
-/// From the paths or --simulate, cut by --first and --count, and read now with --preload.
+/// From the paths or --simulate, cut by --first and --count.
 Selection select_events(const Invocation& invocation);
 
-/// Loads the events now. One that cannot be read keeps its error for when it is asked for.
-void preload(std::span<EventEntry> entries);
+/// An event for each path, which cannot be loaded: for the report of a run that is interrupted
+/// while `select_events` reads.
+Selection unread_paths(const Invocation& invocation);
+
+/// With --preload, loads the events now. One that cannot be read keeps its error for when it is
+/// asked for.
+void preload(std::span<EventEntry> entries, const Invocation& invocation);
 
 }  // namespace gpureco::standalone

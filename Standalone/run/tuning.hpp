@@ -6,6 +6,10 @@
 
 namespace gpureco::standalone {
 
+/// What `tune` takes for --runs and --particles, unless they are given.
+constexpr const char* tuning_runs = "5";
+constexpr const char* tuning_particles = "2000";
+
 /// `times` has one entry for each candidate, the default first. That stays unless another is
 /// clearly faster, so that noise does not end up in the settings.
 inline std::size_t best_candidate(std::span<const double> times) {

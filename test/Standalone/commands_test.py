@@ -110,8 +110,33 @@ class Test(BinaryTest):
                               "run --simulate 1 --backend cuda": "cuda",
                               "run --simulate 1 --detector star": "alice-run3",
                               "generate events --species quark": "quark",
+                              "run --simulate 1 -o -": "standard output",
+                              "run --out a": "the nearest is --output",
+                              "compare --simulate 1 --against foo": "cpu",
+                              "compare --simulate 1 --against input.detector=alice-run1":
+                                  "cannot change input.detector",
                               "config --config a.ini": "a.ini:2"}.items():
             self.assertIn(message, self.gpureco(line, code=2).stderr)
+        self.assertIn("empty", self.gpureco("run --simulate 1 -o", "", code=2).stderr)
+
+    def test_what_would_pass_unnoticed_gets_a_warning(self) -> None:
+        self.generate(1, "--particles 10 --bz=-0.5")
+        result = self.gpureco("run events -q --program source",
+                              env={"OCL_ICD_VENDORS": str(self.folder)})
+        self.assertRegex(result.stderr, "(?s)written with --bz=-0.5.*--program has no effect")
+        self.assertIn("Overall", self.gpureco("run events --backend cpu --qa -q").stdout)
+        self.assertIn("--json has no effect",
+                      self.gpureco("compare events --against cpu --json a.json").stderr)
+
+    def test_help_is_that_of_the_command(self) -> None:
+        self.assertRegex(self.gpureco("tune --help").stdout, r"(?s)file to write.*\[5\].*\[2000\]")
+        self.assertRegex(self.gpureco("compare --help").stdout, r"by\s+default\s+opencl")
+
+    def test_a_detector_file_may_lie_beside_the_settings_file(self) -> None:
+        (self.folder / "cfg").mkdir()
+        shutil.copy(ROOT / "config/detectors/alice-run1.ini", self.folder / "cfg/tpc.ini")
+        (self.folder / "cfg/c.ini").write_text("input.detector = tpc.ini\n")
+        self.assertIn("detector = cfg/tpc.ini", self.gpureco("config --config cfg/c.ini").stdout)
 
     def test_no_usable_device_gives_code_3(self) -> None:
         no_drivers = {"OCL_ICD_VENDORS": str(self.folder)}
@@ -130,7 +155,10 @@ class Test(BinaryTest):
         before = (self.folder / "events/event1.csv").read_bytes()
         for options in ("--json events/event1.csv", "event1.tracks.csv -o ."):
             self.assertIn("overwrite", self.gpureco(f"run events {options}", code=2).stderr)
-        for name in ("events/event1.csv", "event1.tracks.csv"):
+        shutil.copy(self.folder / "events/event1.csv", self.folder / "a.txt")
+        for options in ("--report events/event1.csv", "--trace a.txt"):
+            self.assertIn("overwrite", self.gpureco(f"run --simulate 1 {options}", code=2).stderr)
+        for name in ("events/event1.csv", "event1.tracks.csv", "a.txt"):
             self.assertEqual((self.folder / name).read_bytes(), before)
 
     def test_a_full_disk_is_an_error_and_leaves_no_part_of_a_file(self) -> None:

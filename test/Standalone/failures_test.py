@@ -1,6 +1,7 @@
 """What the binary does when a device hangs or fails, a driver blocks, or the user gives up."""
 
 import itertools
+import os
 import signal
 import time
 import unittest
@@ -87,6 +88,29 @@ class Test(BinaryTest):
                                                   if event["status"] == "ok"})
         self.assertEqual(self.files("out")["event3.tracks.csv"],
                          self.files("reference")["event3.tracks.csv"])
+
+    def test_a_signal_while_a_pipe_is_read_leaves_a_report_and_no_part(self) -> None:
+        self.need_module("hdf5")
+        os.mkfifo(self.folder / "pipe.csv")
+        for line, number in (("run pipe.csv --json run.json", signal.SIGHUP),
+                             ("convert pipe.csv out.h5", signal.SIGINT)):
+            process = self.start(line, wrapper="env --default-signal=HUP")
+            with (self.folder / "pipe.csv").open("w"):
+                process.send_signal(number)
+                self.assertEqual(process.wait(PATIENCE), 128 + number)
+        self.assertEqual(self.statuses(), ["skipped"])
+        self.assertEqual(list(self.folder.glob(".gpureco*")), [])
+
+    def test_ctrl_c_while_preloading_leaves_a_report_and_nohup_holds(self) -> None:
+        process = self.start("run --simulate 5000 --preload --backend cpu -o out --json run.json",
+                             wrapper="nohup")
+        self.wait_for("out", process)
+        process.send_signal(signal.SIGHUP)
+        time.sleep(0.2)
+        self.assertIsNone(process.poll())
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(PATIENCE), 130)
+        self.assertEqual(self.statuses()[-1], "skipped")
 
     def test_ctrl_c_ends_a_hang_that_has_no_timeout(self) -> None:
         process = self.start(f"{RUN} --backend cpu --inject-fault hang --timeout-ms 0")

@@ -173,6 +173,42 @@ class Test(BinaryTest):
         (self.folder / "events/event2.csv").write_text("x,y,z\n1,2\n")
         self.assertIn("event2.csv:2", self.gpureco("convert events some.h5", code=1).stderr)
 
+    def test_only_our_own_files_of_the_same_kind_are_replaced(self) -> None:
+        self.generate(2)
+        for line in ("generate g.h5 -n 2 --particles 5", "convert g.h5 mixed", "convert g.h5 mixed",
+                     "convert events real.h5", "convert events real.h5", f"{RUN} events -o late"):
+            self.gpureco(line)
+        for folder in ("mixed", "late"):
+            shutil.copy(self.folder / "events/event1.csv", self.folder / folder / "real.csv")
+            self.gpureco(f"convert {folder} {folder}.h5")
+        self.h5py().File(self.folder / "foreign.h5", "w").close()
+        before = self.tree(".")
+        for line in ("convert late real.h5", "convert mixed real.h5", "convert events foreign.h5",
+                     "convert g.h5 events", "run events -o late.h5", "run events -o foreign.h5",
+                     "generate mixed.h5", "generate foreign.h5"):
+            self.assertIn("will not overwrite", self.gpureco(line, code=2).stderr)
+        self.assertTrue(self.tree(".") == before)
+
+    def test_convert_takes_the_events_that_run_takes(self) -> None:
+        h5py, numpy = self.h5py(), importlib.import_module("numpy")
+        with h5py.File(self.folder / "own.h5", "w") as file:
+            file.attrs["gpureco_layout"] = 1
+            kind = [("x", "f4"), ("y", "f4"), ("z", "f4"), ("Event", h5py.string_dtype())]
+            for name, labels in (("a", "pp"), ("b", "pq")):
+                file[f"events/{name}/clusters"] = numpy.array(
+                    [(83.75, 15.75, z, label) for z, label in enumerate(labels)], kind)
+            file.create_group("events/c/clusters")
+        for line in (f"{RUN} own.h5", "convert own.h5 out"):
+            errors = self.gpureco(line, code=1).stderr
+            self.assertRegex(errors, "(?s)b/clusters.*several events.*c/clusters.*not a group")
+        self.assertEqual(self.files("out"),
+                         {"a.csv": b"x,y,z,Event\n83.75,15.75,0,p\n83.75,15.75,1,p\n"})
+        (self.folder / "out/a.csv.gz").write_bytes(gzip.compress(b"x,y,z\n"))
+        self.assertIn("becomes a-2", self.gpureco("convert out two.h5 --bz=-0.5").stderr)
+        self.gpureco("convert two.h5 two")
+        self.assertIn("settings.ini was written with --bz=-0.5", self.gpureco(f"{RUN} two").stderr)
+        self.assertEqual([event["name"] for event in self.report()["events"]], ["a-2", "a"])
+
     def test_a_module_of_another_release_is_refused(self) -> None:
         module = (BUILD / "lib/libgpureco_hdf5.so").read_bytes()
         release = self.gpureco("--version").stdout.split()[1].encode()

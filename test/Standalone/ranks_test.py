@@ -79,7 +79,7 @@ class Test(BinaryTest):
 
     def test_a_stuck_rank_stops_the_job(self) -> None:
         line = f"{LONG} --simulate 5000 --runs 100 --timeout-ms 1500"
-        self.pair(line, "", "--inject-fault hang", code=1)
+        self.job(f"{line} --inject-fault hang --set run.faulty_rank=1", ranks=2, code=1)
         report = self.report()
         self.assertEqual(self.statuses()[:2], ["ok", "failed"])
         self.assertRegex(report["events"][1]["error"], "kernel.*stream")
@@ -87,7 +87,7 @@ class Test(BinaryTest):
         self.assertIn("rank 1", report["stopped"])
 
     def test_with_skip_the_others_take_a_failed_ranks_share(self) -> None:
-        self.pair(f"{RUN} --on-failure skip", "--inject-fault device-error", "", code=1)
+        self.job(f"{RUN} --on-failure skip --inject-fault device-error", ranks=2, code=1)
         self.assertEqual(self.statuses(), ["skipped"] + ["ok"] * 7)
         self.assertEqual([rank["turns"] for rank in self.report()["ranks"]], [1, 7])
 
@@ -99,7 +99,8 @@ class Test(BinaryTest):
         first, second, third = (rank["device_id"] for rank in self.report()["ranks"])
         self.assertNotEqual(first, second)
         self.assertEqual(first, third)
-        self.assertEqual({event["backend"] for event in self.report()["events"]}, {"cpu"})
+        for event in self.report()["events"]:
+            self.assertEqual(event["backend"], "cpu" if event["rank"] == 0 else "opencl")
         self.assert_same_tracks("out", "reference")
 
     def test_a_first_rank_whose_driver_blocks_still_serves_the_others(self) -> None:

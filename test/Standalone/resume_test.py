@@ -45,6 +45,30 @@ class Test(BinaryTest):
         self.assertEqual(set(files), {"out.h5", "reference.h5", "run.json"})
         self.assertTrue(files["out.h5"] == files["reference.h5"])
 
+    def test_an_hdf5_file_has_one_writer_and_outlasts_a_killed_one(self) -> None:
+        self.need_module("hdf5")
+        self.gpureco(f"{MANY} -o out.h5 -n 4")
+        whole = (self.folder / "out.h5").read_bytes()
+        process = self.start(f"{MANY} -o out.h5 -n 2 --bz=-0.5 --duration {PATIENCE}")
+        self.wait_for("out.h5.parts/event2.tracks.csv", process)
+        self.assertIn("another run", self.gpureco(f"{MANY} -o out.h5", code=2).stderr)
+        process.kill()
+        process.wait(PATIENCE)
+        self.assertEqual(self.run_again(f"{MANY} -o out.h5 --json run.json --resume -n 1"), [])
+        self.assertTrue((self.folder / "out.h5").read_bytes() == whole)
+        self.assertIn("out.h5 is left from an earlier run",
+                      self.gpureco("run absent.csv --backend cpu -o out.h5", code=2).stderr)
+
+    def test_a_second_run_tells_what_it_replaces_and_leaves(self) -> None:
+        self.generate(2)
+        line = "run events --backend cpu -o out -q"
+        self.assertEqual(self.gpureco(line).stderr + self.gpureco(line).stderr, "")
+        self.generate(1, "--particles 5")
+        (self.folder / "events/event2.csv").write_text("x,y\n")
+        warnings = self.gpureco(line, code=1).stderr
+        self.assertIn("out/event1.tracks.csv held the tracks of other clusters", warnings)
+        self.assertIn("out/event2.tracks.csv is left from an earlier run", warnings)
+
     def test_changed_inputs_and_outputs_run_again(self) -> None:
         self.generate(6)
         self.assertEqual(len(self.run_again(RUN)), 6)
