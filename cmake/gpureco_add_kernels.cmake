@@ -43,6 +43,10 @@ function(_gpureco_add_cpu_code)
   # The same bits everywhere, whatever the flags of the project around us; no double literals.
   set(exact_flags -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
                   -Werror=double-promotion -Werror=float-conversion)
+  # A project with no build type gets fast kernels too. Its own -O, coming later, wins.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    target_compile_options(${name} BEFORE PRIVATE "$<$<CONFIG:>:-O2>")
+  endif()
   set(cpu_declarations "")
   set(cpu_codes "")
   foreach(isa IN LISTS instruction_sets)

@@ -80,8 +80,14 @@ GR_FN u32 max_u(u32 a, u32 b) { return a > b ? a : b; }
 GR_FN int min_i(int a, int b) { return a < b ? a : b; }
 GR_FN int max_i(int a, int b) { return a > b ? a : b; }
 
+/// A float holds every integer up to this one.
+enum { last_exact_integer = 1 << 24 };
+
 /// Truncates x, held to [0, last]; NaN gives 0. A bare cast differs between devices out of range.
-GR_FN u32 index_of(float x, u32 last) { return (u32)(int)clamp_f(x, 0.0F, (float)last); }
+GR_FN u32 index_of(float x, u32 last) {
+  if (last <= last_exact_integer) return (u32)(int)clamp_f(x, 0.0F, (float)last);
+  return x >= 0x1p32F ? last : min_u((u32)max_f(x, 0.0F), last);
+}
 
 /// Where a body runs. A launch is cut into groups of threads, in a shape that the backend picks:
 /// a body must be right for any number of groups and any group size, 1 included.

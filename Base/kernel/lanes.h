@@ -30,8 +30,13 @@ GR_FN vfloat vclamp(vfloat x, float low, float high) {
 }
 GR_FN vfloat vabs(vfloat x) { return vfrom_bits(vbits_of(x) & 0x7fffffff); }
 
-/// Truncates x, held to [0, last]; NaN gives 0.
-GR_FN vint vindex_of(vfloat x, u32 last) { return truncate_lanes(vclamp(x, 0.0F, (float)last)); }
+/// Truncates x, held to [0, last]; NaN gives 0. `last` must fit an int.
+GR_FN vint vindex_of(vfloat x, u32 last) {
+  if (last <= last_exact_integer) return truncate_lanes(vclamp(x, 0.0F, (float)last));
+  const float largest_int = 0x1.fffffep30F;
+  const vint whole = truncate_lanes(vclamp(x, 0.0F, largest_int));
+  return whole < (int)last ? whole : splat_int((int)last);
+}
 
 /// 1 where the mask is true, else 0.
 GR_FN vint count_of(vmask mask) { return mask & 1; }

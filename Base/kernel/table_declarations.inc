@@ -7,7 +7,7 @@ enum {
 
 #define GR_KERNEL(name, load, group_size, arguments) \
   typedef struct name##_arguments {                  \
-    LaunchHeader header;                             \
+    LaunchHeader gr_header;                          \
     arguments                                        \
   } name##_arguments;
 #define GR_IN(type, name) u64 name;

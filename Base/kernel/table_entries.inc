@@ -1,24 +1,25 @@
 // What follows a module's bodies on every device: an entry point for each.
 
-// NAME_call turns offsets into pointers. Local memory has to be declared in the entry point itself.
-#define GR_KERNEL(name, load, group_size, arguments)                                       \
-  GR_FN void name##_call(Work work, GR_GLOBAL u8* slot, GR_GLOBAL const u8* permanent,     \
-                         GR_CONSTANT const u8* constants, const name##_arguments* given,   \
-                         GR_LOCAL void* shared) {                                          \
-    (void)slot, (void)permanent, (void)constants, (void)given, (void)shared;               \
-    name(work arguments);                                                                  \
+// NAME_call turns offsets into pointers. Its variables have a prefix, so as to hide no body.
+#define GR_KERNEL(name, load, group_size, arguments)                                              \
+  GR_FN void name##_call(Work gr_work, GR_GLOBAL u8* gr_slot, GR_GLOBAL const u8* gr_permanent,   \
+                         GR_CONSTANT const u8* gr_constants, const name##_arguments* gr_given,    \
+                         GR_LOCAL void* gr_shared) {                                              \
+    (void)gr_slot, (void)gr_permanent, (void)gr_constants, (void)gr_given, (void)gr_shared;       \
+    name(gr_work arguments);                                                                      \
   }
-#define GR_IN(type, name) , (GR_GLOBAL const type*)(slot + given->name)
-#define GR_OUT(type, name) , (GR_GLOBAL type*)(slot + given->name)
-#define GR_PERMANENT(type, name) , (GR_GLOBAL const type*)(permanent + given->name)
-#define GR_CONST(type, name) , (GR_CONSTANT const type*)(constants + given->name)
-#define GR_VALUE(type, name) , given->name
-#define GR_SHARED(type, name) , (GR_LOCAL type*)shared
+#define GR_IN(type, name) , (GR_GLOBAL const type*)(gr_slot + gr_given->name)
+#define GR_OUT(type, name) , (GR_GLOBAL type*)(gr_slot + gr_given->name)
+#define GR_PERMANENT(type, name) , (GR_GLOBAL const type*)(gr_permanent + gr_given->name)
+#define GR_CONST(type, name) , (GR_CONSTANT const type*)(gr_constants + gr_given->name)
+#define GR_VALUE(type, name) , gr_given->name
+#define GR_SHARED(type, name) , (GR_LOCAL type*)gr_shared
 #include "Base/kernel/table.inc"
 
-#define GR_SHARED(type, name)  \
-  GR_LOCAL_VARIABLE type name; \
-  shared = &name;
+// Local memory has to be declared in the entry point itself.
+#define GR_SHARED(type, name)               \
+  GR_LOCAL_VARIABLE type the_shared_value;  \
+  shared = &the_shared_value;
 
 #ifdef GR_OPENCL
 
@@ -35,10 +36,11 @@
 #define GR_KERNEL(name, load, group_size, arguments)                                          \
   __kernel void gr_##name(GR_GLOBAL u8* slot, GR_GLOBAL const u8* permanent,                  \
                           GR_CONSTANT const u8* constants, name##_arguments given) {          \
-    const Work work = {given.header.items,     (u32)get_group_id(0),                          \
+    const LaunchHeader header = given.gr_header;                                              \
+    const Work work = {header.items,           (u32)get_group_id(0),                          \
                        (u32)get_num_groups(0), (u32)get_local_id(0),                          \
-                       (u32)get_local_size(0), given.header.sequence,                         \
-                       given.header.kernel_id, (GR_GLOBAL ErrorRecord*)slot};                 \
+                       (u32)get_local_size(0), header.sequence,                               \
+                       header.kernel_id,       (GR_GLOBAL ErrorRecord*)slot};                 \
     GR_LOCAL void* shared = 0;                                                                \
     arguments GR_ENTER_##load name##_call(work, slot, permanent, constants, &given, shared);  \
   }
@@ -50,8 +52,9 @@
   void gr_##name(const ::gpureco::detail::CpuCall& call, u32 group) {                         \
     name##_arguments given;                                                                   \
     __builtin_memcpy(&given, call.argument_block, sizeof given);                              \
-    const Work work = {given.header.items,    group,                  call.groups, 0, 1,      \
-                       given.header.sequence, given.header.kernel_id, (ErrorRecord*)call.slot}; \
+    const LaunchHeader header = given.gr_header;                                              \
+    const Work work = {header.items,    group,            call.groups, 0, 1,                  \
+                       header.sequence, header.kernel_id, (ErrorRecord*)call.slot};           \
     void* shared = nullptr;                                                                   \
     arguments if (is_stopped(work)) return;                                                   \
     name##_call(work, call.slot, call.permanent, call.constants, &given, shared);             \

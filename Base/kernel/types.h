@@ -18,7 +18,9 @@ typedef uint u32;
 typedef ulong u64;
 #else
 #include <cstdint>
-#define GR_NAMESPACE(name) namespace name {
+#define GR_NAMESPACE(name) \
+  namespace name {         \
+  using namespace ::gpureco::detail::kernel_types;
 #define GR_END_NAMESPACE }
 #define GR_DEFINE constexpr
 namespace gpureco {
@@ -26,6 +28,11 @@ using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
+
+/// What tables and shared headers may name in any namespace.
+namespace detail::kernel_types {
+using gpureco::u8, gpureco::u16, gpureco::u32, gpureco::u64;
+}
 }  // namespace gpureco
 #endif
 
@@ -37,6 +44,12 @@ typedef struct Capacity {
   u32 size;
   u32 id;
 } Capacity;
+
+#ifndef GR_OPENCL
+namespace detail::kernel_types {
+using gpureco::Capacity;
+}
+#endif
 
 /// Codes of the error record. A module's own codes follow, in the order of its table.
 enum { no_kernel_error = 0, capacity_exceeded = 1, first_module_error = 2 };

@@ -11,6 +11,7 @@
 #include "Base/host.hpp"
 #include "Base/reconstruction.hpp"
 #include "Kernels/Tpc/tracking.hpp"
+#include "my_kernels.hpp"
 
 using namespace gpureco;
 using namespace std::chrono_literals;
@@ -27,8 +28,3 @@ extern std::stop_token stop_token;
 
 template <class... Anything>
 void use(const Anything&...) {}
-
-namespace kernels {
-const Module& module();
-struct fill_histogram : detail::KernelTag<module, 0, detail::In<float>, detail::Out<u32>> {};
-}  // namespace kernels

@@ -7,7 +7,6 @@
 GR_NAMESPACE(vertex)
 
 #ifndef GR_OPENCL
-using gpureco::u32;
 using gpureco::tpc::Track;
 #endif
 
