@@ -31,6 +31,9 @@ struct SubmitOptions {
   std::span<const Destination> destinations{};
   /// Download every step's outputs too, for `first_difference`.
   bool keep_steps = false;
+  /// These end the wait for room in a full chain: `submit` throws, and the event is not taken.
+  Deadline deadline{};
+  std::stop_token stop{};
 };
 
 /// The base of every chain: derive from `ChainOf`. Steps are added before the first event;

@@ -24,7 +24,6 @@ struct LaunchRequest {
   u32 kernel;
   std::size_t items;
   std::span<const Argument> arguments;
-  bool takes_capacity;
 };
 
 [[noreturn]] void throw_value_out_of_range();
@@ -117,8 +116,7 @@ class Commands {
   Self& launch_with(ParameterList<Parameter...> /*parameters*/, std::size_t items,
                     const Given&... given) {
     const std::array<Argument, sizeof...(Given)> arguments{argument(Parameter{}, given)...};
-    constexpr bool takes_capacity = (std::is_same_v<Given, Capacity> || ...);
-    self().enqueue_launch({Kernel::module(), Kernel::index, items, arguments, takes_capacity});
+    self().enqueue_launch({Kernel::module(), Kernel::index, items, arguments});
     return self();
   }
 };

@@ -34,6 +34,19 @@ class Doorbell : public detail::Waiter {
   bool rung_ = false;
 };
 
+/// A static object's destructor may wait after its thread's bell is gone, and then gets a fresh
+/// one.
+std::shared_ptr<Doorbell> bell_of_this_thread() {
+  thread_local bool is_gone = false;
+  struct Holder {
+    std::shared_ptr<Doorbell> bell = std::make_shared<Doorbell>();
+    ~Holder() { is_gone = true; }
+  };
+  if (is_gone) return std::make_shared<Doorbell>();
+  thread_local const Holder holder;
+  return holder.bell;
+}
+
 std::optional<std::size_t> first_ended(std::span<const Event> events) {
   const auto found = std::ranges::find_if(events, &Event::has_ended);
   if (found == events.end()) return std::nullopt;
@@ -87,15 +100,14 @@ bool wait_all(std::span<const Event> events, Deadline deadline, const std::stop_
 std::optional<std::size_t> wait_any(std::span<const Event> events, Deadline deadline,
                                     const std::stop_token& stop) {
   if (events.empty()) throw Error(ErrorKind::usage, "wait_any needs at least one event");
-  thread_local const auto this_threads_bell = std::make_shared<Doorbell>();
-  Doorbell& bell = *this_threads_bell;
+  const std::shared_ptr<Doorbell> bell = bell_of_this_thread();
   if (const auto ended = first_ended(events)) return ended;
 
-  const std::stop_callback on_stop(stop, [&] { bell.wake(); });
-  for (const Event& event : events) detail::Access::state(event)->add_waiter(this_threads_bell);
-  while (!first_ended(events) && !stop.stop_requested() && bell.wait(deadline)) {
+  const std::stop_callback on_stop(stop, [&] { bell->wake(); });
+  for (const Event& event : events) detail::Access::state(event)->add_waiter(bell);
+  while (!first_ended(events) && !stop.stop_requested() && bell->wait(deadline)) {
   }
-  for (const Event& event : events) detail::Access::state(event)->remove_waiter(&bell);
+  for (const Event& event : events) detail::Access::state(event)->remove_waiter(bell.get());
   return first_ended(events);
 }
 

@@ -11,8 +11,9 @@ enum class LogLevel { debug, info, warning, error, off };
 
 std::string_view to_string(LogLevel level);
 
-/// Called from any thread, one call at a time, also while the library holds its locks: it must not
-/// call a Reconstruction. An exception from it is dropped.
+/// Called one call at a time, on the caller's threads and on all of the library's. It holds up that
+/// thread, so it must not wait for work, nor call a Reconstruction but for `failure`, `settings`
+/// and `device`. An exception from it is dropped.
 using LogSink = std::function<void(LogLevel, std::string_view message)>;
 
 /// Passes messages at or above a level to a sink. Copies share the sink.
@@ -24,7 +25,7 @@ class Logger {
   Logger() = default;
   Logger(LogLevel threshold, LogSink sink);
 
-  [[nodiscard]] bool wants(LogLevel level) const { return sink_ && level >= threshold_; }
+  [[nodiscard]] bool wants(LogLevel level) const;
   void write(LogLevel level, std::string_view message) const noexcept;
   void debug(std::string_view message) const { write(LogLevel::debug, message); }
   void info(std::string_view message) const { write(LogLevel::info, message); }
@@ -39,5 +40,10 @@ class Logger {
   LogLevel threshold_ = LogLevel::off;
   std::shared_ptr<SharedSink> sink_;
 };
+
+namespace detail {
+/// Whether a sink is running on this thread.
+bool is_in_log_sink();
+}  // namespace detail
 
 }  // namespace gpureco

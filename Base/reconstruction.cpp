@@ -53,7 +53,7 @@ Reconstruction::Reconstruction(Settings settings, Reconstruction& other, LogSink
 }
 
 Reconstruction::~Reconstruction() {
-  finalize();
+  state_->runtime->finalize();
   state_->chains.clear();
   log().close();
 }
@@ -99,7 +99,10 @@ detail::HostBytes Reconstruction::pinned_bytes(std::size_t count, std::size_t el
   return state_->runtime->shared().host->acquire(bytes);
 }
 
-void Reconstruction::finalize() { state_->runtime->finalize(); }
+void Reconstruction::finalize() {
+  if (detail::is_in_log_sink()) throw Error(ErrorKind::usage, "a log sink cannot call finalize");
+  state_->runtime->finalize();
+}
 
 const Settings& Reconstruction::settings() const { return state_->runtime->settings(); }
 

@@ -30,7 +30,7 @@ class Reconstruction {
   explicit Reconstruction(Settings settings = {}, LogSink sink = {},
                           const BackendRegistry& backends = builtin_backends());
   /// Shares the device, programs and arena of `other`, whose settings for those hold, as does its
-  /// timeout. The two may be destroyed in any order.
+  /// timeout; others get a warning. The two may be destroyed in any order.
   Reconstruction(Settings settings, Reconstruction& other, LogSink sink = {});
   Reconstruction(const Reconstruction&) = delete;
   Reconstruction& operator=(const Reconstruction&) = delete;

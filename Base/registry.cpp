@@ -89,6 +89,10 @@ std::vector<SettingsTable> BackendRegistry::settings_tables() const {
   return tables;
 }
 
+void BackendRegistry::check_name(const Settings& settings) const {
+  wanted_backend(*this, settings);
+}
+
 std::vector<DeviceInfo> BackendRegistry::devices(const Settings& settings,
                                                  const Logger& log) const {
   return take_survey(*this, settings, log).devices;

@@ -32,6 +32,8 @@ class BackendRegistry {
 
   /// Base's table, then each backend's.
   [[nodiscard]] std::vector<SettingsTable> settings_tables() const;
+  /// Throws unless the setting `backend` is auto or names one of these. Loads none.
+  void check_name(const Settings& settings) const;
 
   /// The devices of every backend, or of the one that the settings name, each backend's best first.
   /// A backend without devices gives one unusable line with no id, which says why.

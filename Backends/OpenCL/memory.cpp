@@ -60,6 +60,10 @@ MappedMemory::MappedMemory(SharedContext context, cl_command_queue queue, std::s
   cl_int code = CL_SUCCESS;
   mapped_ = clEnqueueMapBuffer(queue_, handle_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                bytes + pinned_alignment, 0, nullptr, nullptr, &code);
+  if (code == CL_MAP_FAILURE || code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+      code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY) {
+    throw Error(ErrorKind::out_of_memory, call_error(code, "clEnqueueMapBuffer").what());
+  }
   check(code, "clEnqueueMapBuffer");
 }
 

@@ -71,6 +71,15 @@ Arena::Visit Arena::visit() {
 
 Arena::Visit Arena::lease(const SlotRequest& request) {
   Lock lock(mutex_);
+  const std::size_t size_before = memory_.size();
+  Visit leased(*this, &take_slot(lock, request));
+  const std::size_t size = memory_.size();
+  lock.unlock();
+  if (size > size_before) log_.debug("the arena has grown to " + format_bytes(size));
+  return leased;
+}
+
+Region& Arena::take_slot(Lock& lock, const SlotRequest& request) {
   const Turn turn(*this, lock);
   Region& slot = find_slot(lock, request);
   slot.name.assign("an event of ").append(request.name);
@@ -80,7 +89,7 @@ Arena::Visit Arena::lease(const SlotRequest& request) {
   count_use(slot.leased_bytes = request.bytes);
   ++leases_;
   ++visits_;
-  return {*this, &slot};
+  return slot;
 }
 
 void Arena::leave(Region* slot) {
@@ -99,10 +108,11 @@ Region& Arena::find_slot(Lock& lock, const SlotRequest& request) {
     if (Region* slot = idle_slot(request.bytes)) return *slot;
     if (Region* slot = new_slot(request.bytes)) return *slot;
     if (memory_.remove_idle_slots()) continue;
-    if (const std::size_t flying = leases_; flying > 0 && memory_.size() >= memory_.limit()) {
+    const bool is_largest = memory_.size() >= memory_.limit() || was_refused_;
+    if (const std::size_t flying = leases_; flying > 0 && is_largest) {
       wait(lock, [&] { return leases_ < flying; });
-    } else {
-      grow_for(lock, request);
+    } else if (!grow_for(lock, request) && !reclaim(lock)) {
+      throw_full("an event", request.bytes, &request);
     }
   }
 }
@@ -124,25 +134,29 @@ Region* Arena::new_slot(std::size_t bytes) {
   return nullptr;
 }
 
-void Arena::grow_for(Lock& lock, const SlotRequest& request) {
+bool Arena::grow_for(Lock& lock, const SlotRequest& request) {
   const auto slot_bytes = [&](std::size_t data) {
     return memory_.region_bytes(Region::Role::event, data);
   };
   const std::size_t needed = memory_.kept_bytes() + slot_bytes(request.bytes);
-  if (needed > memory_.limit()) throw_full("an event", request.bytes, &request);
+  if (needed > memory_.limit()) return false;
   std::size_t wanted = memory_.kept_bytes() + slot_bytes(with_headroom(request.bytes));
   for (const auto& region : memory_.regions()) {
     if (region->is_leased) wanted += slot_bytes(with_headroom(region->leased_bytes));
   }
   await_solitude(lock);
   // Growing by a part of the whole keeps the number of stops small.
-  if (!memory_.rebuild(
-          std::min(std::max(wanted, with_headroom(memory_.size())), memory_.limit()))) {
-    if (!memory_.rebuild(needed)) throw_full("an event", request.bytes, &request);
-    memory_.lower_limit(memory_.size());
-  }
-  is_closed_ = false;
-  log_.debug("the arena has grown to " + format_bytes(memory_.size()));
+  was_refused_ =
+      !memory_.rebuild(std::min(std::max(wanted, with_headroom(memory_.size())), memory_.limit()));
+  return !was_refused_ || memory_.rebuild(needed);
+}
+
+// Takes back the room that dropped buffers have left. False if there is none.
+bool Arena::reclaim(Lock& lock) {
+  if (!memory_.can_trim()) return false;
+  await_solitude(lock);
+  memory_.trim();
+  return true;
 }
 
 Region& Arena::add_slot(std::string_view name) {
@@ -192,13 +206,15 @@ void Arena::make_room(Lock& lock, Region& region, std::size_t data_bytes, std::s
   const bool is_unused = is_held && region.buffers.empty() && region.constant_values.empty();
   if (is_unused && (memory_.carve(region, ample) || memory_.carve(region, data_bytes))) return;
 
-  for (const std::size_t bytes : {ample, data_bytes}) {
-    const std::size_t total =
-        memory_.kept_bytes() - region.place.bytes + memory_.region_bytes(region.role, bytes);
-    if (total > memory_.limit()) continue;
-    await_solitude(lock);
-    if (memory_.rebuild(total, &region, bytes)) return;
-  }
+  do {
+    for (const std::size_t bytes : {ample, data_bytes}) {
+      const std::size_t total =
+          memory_.kept_bytes() - region.place.bytes + memory_.region_bytes(region.role, bytes);
+      if (total > memory_.limit()) continue;
+      await_solitude(lock);
+      if (memory_.rebuild(total, &region, bytes)) return;
+    }
+  } while (reclaim(lock));
   throw_full(fmt::format("the buffer {}, with those before it in its slot,", buffer), data_bytes);
 }
 

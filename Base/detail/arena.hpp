@@ -76,7 +76,9 @@ class Arena {
   Region* idle_slot(std::size_t bytes);
   Region* new_slot(std::size_t bytes);
   Region& find_slot(Lock& lock, const SlotRequest& request);
-  void grow_for(Lock& lock, const SlotRequest& request);
+  Region& take_slot(Lock& lock, const SlotRequest& request);
+  bool grow_for(Lock& lock, const SlotRequest& request);
+  bool reclaim(Lock& lock);
   void make_room(Lock& lock, Region& region, std::size_t data_bytes, std::string_view buffer);
   void leave(Region* slot);
   void count_use(std::size_t bytes);
@@ -95,6 +97,8 @@ class Arena {
   /// One thread at a time gets memory, so small requests starve no large one.
   bool has_turn_ = false;
   bool is_closed_ = false;  ///< That thread waits for the visits to end.
+  /// The device refused the last growth, so events take turns, and only a need tries again.
+  bool was_refused_ = false;
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
 };

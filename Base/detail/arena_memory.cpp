@@ -46,6 +46,10 @@ std::size_t end_of(const std::vector<Region::Held>& held) {
   return held.empty() ? 0 : held.back().extent.end();
 }
 
+std::size_t least_data_bytes(const Region& region) {
+  return std::max(slot_header_bytes, end_of(region.buffers));
+}
+
 SlotPlace describe_region(const Region& region) {
   SlotPlace slot{region.name, region.place.offset, region.place.bytes, {}};
   const char* lifetime = region.role == Region::Role::permanent ? "permanent" : "held";
@@ -155,6 +159,22 @@ bool ArenaMemory::rebuild(std::size_t bytes, Region* resized, std::size_t data_b
     write(region->constants, 0, constants);
   }
   return has_room;
+}
+
+bool ArenaMemory::has_slack(const Region& region) const {
+  return region.role != Region::Role::event &&
+         region_bytes(region.role, least_data_bytes(region)) < region.place.bytes;
+}
+
+bool ArenaMemory::can_trim() const {
+  return std::ranges::any_of(regions_, [&](const auto& region) { return has_slack(*region); });
+}
+
+void ArenaMemory::trim() {
+  for (const auto& region : regions_) {
+    if (has_slack(*region)) region->data_bytes = least_data_bytes(*region);
+  }
+  rebuild(size_);
 }
 
 ArenaMemory::Saved ArenaMemory::save(Region& region) {

@@ -41,8 +41,9 @@ class ArenaMemory {
   /// `data_bytes`. Nothing else may be using the arena. If the device cannot allocate that much,
   /// all stays as it was, and the result is false.
   bool rebuild(std::size_t bytes, Region* resized = nullptr, std::size_t data_bytes = 0);
-  /// The device has shown that it has no more.
-  void lower_limit(std::size_t bytes) { limit_ = bytes; }
+  [[nodiscard]] bool can_trim() const;
+  /// Packs the kept regions, and ends each after its last buffer. Nothing else may be using them.
+  void trim();
 
   void fill(const std::shared_ptr<backend::Memory>& memory, Extent extent, std::byte value);
   void write(const std::shared_ptr<backend::Memory>& memory, std::size_t offset,
@@ -52,6 +53,7 @@ class ArenaMemory {
 
  private:
   struct Saved;
+  [[nodiscard]] bool has_slack(const Region& region) const;
   void allocate(std::size_t bytes);
   bool reallocate(std::size_t bytes);
   void place(Region& region, std::size_t offset, std::size_t data_bytes);
@@ -65,7 +67,7 @@ class ArenaMemory {
   const std::shared_ptr<OpenDevice> device_;
   const std::size_t alignment_;
   const std::size_t constant_bytes_;
-  std::size_t limit_;
+  const std::size_t limit_;
   std::size_t size_ = 0;
   std::size_t growths_ = 0;
   std::shared_ptr<backend::Memory> whole_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "Base/base_settings.hpp"
+#include "Base/detail/waiting.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -128,20 +129,24 @@ ChainState::Submitted ChainState::submit(HostBytes input, const SubmitOptions& o
   open();
   const std::shared_ptr<Job> job = make_job(options);
   Submitted submitted{job->event, job->output};
-  const auto binding = admit(*job);
-  std::optional<Error> error;
+  const auto self = shared_from_this();  // The chain may end while a driver holds up `stage`.
   try {
-    HostPool& host = *binding->runtime->shared().host;
-    job->request.input = input.owner ? std::move(input) : host.copy_of({input.data, input.size});
+    stage(*job, std::move(input));
   } catch (...) {
-    error = current_error(ErrorKind::out_of_memory);
+    job->event->end(current_error(ErrorKind::out_of_memory));
+    return submitted;
   }
-  Lock lock(mutex_);
-  if (error || failure_) {
-    job->event->end(failure_ ? failure_ : error);
-    --admitted_;
+  const std::stop_callback on_stop(options.stop, [this] {
+    const std::lock_guard lock(mutex_);
     has_room_.notify_all();
+  });
+  Lock lock(mutex_);
+  await_room(lock, options);
+  if (failure_) {
+    job->event->end(failure_);
   } else {
+    ++admitted_;
+    job->request.fault = runtime_->take_fault();
     waiting_.push(job);
     start_waiting(lock);
   }
@@ -159,14 +164,22 @@ std::shared_ptr<Job> ChainState::make_job(const SubmitOptions& options) {
   return job;
 }
 
-std::shared_ptr<const ChainBinding> ChainState::admit(Job& job) {
+void ChainState::stage(Job& job, HostBytes input) {
   Lock lock(mutex_);
   job.request.parameters = plan_.parameters;
-  has_room_.wait(lock, [&] { return is_closed_ || admitted_ < most_admitted_; });
+  const std::shared_ptr<HostPool> host = binding_->runtime->shared().host;
+  lock.unlock();
+  job.request.input = input.owner ? std::move(input) : host->copy_of({input.data, input.size});
+}
+
+void ChainState::await_room(Lock& lock, const SubmitOptions& options) {
+  wait_until(has_room_, lock, options.deadline, [&] {
+    return is_closed_ || admitted_ < most_admitted_ || options.stop.stop_requested();
+  });
   if (is_closed_) throw Error(ErrorKind::usage, "the chain was closed, and takes no events");
-  ++admitted_;
-  job.request.fault = runtime_->take_fault();
-  return binding_;
+  if (admitted_ < most_admitted_) return;
+  throw Error(options.stop.stop_requested() ? ErrorKind::cancelled : ErrorKind::timeout,
+              fmt::format("the chain {} is still full, and did not take the event", plan_.name));
 }
 
 // Unlocks, so that the worker which it wakes does not run into the mutex.
@@ -211,9 +224,13 @@ SlotRequest ChainState::lay_out(const ChainBinding& binding, const EventRequest&
 
 void ChainState::record(const ChainBinding& binding, const EventRequest& request,
                         Workspace& workspace, Region& slot) {
-  const std::lock_guard lock(users_code_);
-  throw_if_dismantled();
-  EventRecorder(plan_, binding, request, workspace, slot).record(processors_);
+  const auto run_step = [this](u32 index, bool is_off, Step& step) {
+    const std::lock_guard lock(users_code_);
+    throw_if_dismantled();
+    const Processor& processor = *processors_[index];
+    return is_off ? processor.bypass(step) : processor.enqueue(step);
+  };
+  EventRecorder(plan_, binding, request, workspace, slot).record(run_step);
 }
 
 bool ChainState::claim(Job& job, std::span<const u32> learnt_capacities) {

@@ -60,7 +60,8 @@ class ChainState : public EventSource,
   void bind(ChainBinding& binding) const;
   void open();
   std::shared_ptr<Job> make_job(const SubmitOptions& options);
-  std::shared_ptr<const ChainBinding> admit(Job& job);
+  void stage(Job& job, HostBytes input);
+  void await_room(Lock& lock, const SubmitOptions& options);
   void start_waiting(Lock& lock);
   void take_back_unclaimed();
   void go_on_with(const std::shared_ptr<Runtime>& fallback);
@@ -76,7 +77,7 @@ class ChainState : public EventSource,
   Pool<EventOutput> outputs_;
   Pool<Workspace> workspaces_;
 
-  std::mutex users_code_;  ///< Held while a processor or a Count runs.
+  std::mutex users_code_;  ///< Held while a processor or a Count runs; never for a driver.
   std::vector<std::unique_ptr<Processor>> processors_;
   std::atomic<bool> is_open_ = false;
 
@@ -86,7 +87,7 @@ class ChainState : public EventSource,
   Fifo<std::shared_ptr<Job>> waiting_;
   std::vector<std::shared_ptr<Job>> started_;  ///< Until their events have ended.
   std::size_t running_ = 0;
-  std::size_t admitted_ = 0;  ///< Being staged, waiting or running.
+  std::size_t admitted_ = 0;  ///< Waiting or running.
   std::vector<u32> least_capacities_;
   std::optional<Error> failure_;  ///< What every event gets from now on.
   bool is_closed_ = false;

@@ -116,7 +116,6 @@ void CommandList::launch(const LoadedKernel& kernel, const LaunchRequest& reques
     if (!request.arguments[i].is_written || places[i].guard.bytes == 0) continue;
     add(Command::Kind::check_guard, places[i]).kernel = &kernel;
   }
-  if (kernel.has_own_errors || request.takes_capacity) slot.region->may_raise = true;
 }
 
 void CommandList::add_event(Command::Kind kind, std::shared_ptr<EventState> event) {

@@ -37,9 +37,13 @@ std::string why_unwanted(const DeviceInfo& device, const DeviceWish& wish, bool 
 std::string no_device_message(std::span<const DeviceInfo> devices, std::string_view backend) {
   std::string text = fmt::format("no usable device for backend = {}", backend);
   for (const DeviceInfo& device : devices) {
-    text += device.id.empty() ? fmt::format("\n  {}: {}", device.backend, device.unusable)
-                              : fmt::format("\n  {} {} ({}): {}", device.backend, device.id,
-                                            device.name, device.unusable);
+    const std::string why =
+        !device.unusable.empty()
+            ? device.unusable
+            : "auto does not take it, since it is no GPU; set backend = " + device.backend;
+    text += device.id.empty()
+                ? fmt::format("\n  {}: {}", device.backend, why)
+                : fmt::format("\n  {} {} ({}): {}", device.backend, device.id, device.name, why);
   }
   return text;
 }

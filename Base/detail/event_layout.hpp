@@ -29,11 +29,14 @@ class EventLayout {
   [[nodiscard]] std::size_t slot_bytes() const { return slot_bytes_; }
   [[nodiscard]] std::span<const Tenant> tenants() const { return tenants_; }
   [[nodiscard]] const Footprint& footprint_of(u32 buffer) const { return footprints_[buffer]; }
+  /// For a buffer whose used length the host knows.
+  [[nodiscard]] std::size_t used_count(u32 buffer) const { return used_counts_[buffer]; }
 
  private:
   std::vector<u32> capacities_;
   Sizes sizes_{0, {}};
   std::vector<Footprint> footprints_;
+  std::vector<std::size_t> used_counts_;
   std::vector<Tenant> tenants_;
   std::vector<Tenant*> order_;
   std::size_t slot_bytes_ = 0;

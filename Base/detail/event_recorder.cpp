@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gpureco {
 namespace detail {
@@ -38,12 +39,20 @@ EventRecorder::EventRecorder(const ChainPlan& plan, const ChainBinding& binding,
       slot_(slot),
       input_stays_on_host_(runtime_.shared().arena.addresses_host()) {}
 
-void EventRecorder::record(std::span<const std::unique_ptr<Processor>> processors) {
+void EventRecorder::record(const RunStep& run_step) {
+  static constexpr std::string_view building = "the build of a module";
+  for (record_once(run_step); unbuilt_ != nullptr; record_once(run_step)) {
+    const WatchedCall call(runtime_.watchdog(), building);
+    runtime_.kernels().of(*std::exchange(unbuilt_, nullptr));
+  }
+}
+
+void EventRecorder::record_once(const RunStep& run_step) {
   workspace_.reset();
   commands_.set_step(no_timer);
   record_start();
   record_fault();
-  for (step_ = 0; step_ < processors.size(); ++step_) record_step(*processors[step_]);
+  for (step_ = 0; step_ < plan_.steps.size(); ++step_) record_step(run_step);
   for (u32 i = 0; i < plan_.buffers.size(); ++i) {
     if (plan_.buffers[i].is_downloaded) record_download(i, {});
   }
@@ -71,21 +80,17 @@ void EventRecorder::record_fault() {
     const BufferRange any_buffer;
     const Argument zero_word{&any_buffer};
     place.extent.offset = sizeof(ErrorRecord);
-    commands_.launch(runtime_.kernels().of(endless).front(),
-                     {endless, 0, 1, {&zero_word, 1}, false}, {&place, 1});
+    commands_.launch(runtime_.kernels().of(endless).front(), {endless, 0, 1, {&zero_word, 1}},
+                     {&place, 1});
   }
 }
 
-void EventRecorder::record_step(const Processor& processor) {
+void EventRecorder::record_step(const RunStep& run_step) {
   const bool is_off = request_.parameters->switched_off.test(step_);
   prepare_new_buffers(is_off);
   commands_.set_step(binding_.step_timers[step_]);
   Step step(*this);
-  if (is_off) {
-    processor.bypass(step);
-  } else {
-    processor.enqueue(step);
-  }
+  run_step(step_, is_off, step);
   commands_.set_step(no_timer);
   end_step();
 }
@@ -128,7 +133,7 @@ void EventRecorder::record_download(u32 index, std::string_view step) {
   pending.download = {buffer.state, buffer.type, {}, std::string(step)};
   pending.place = whole(index);
   if (buffer.used_count) {
-    const std::size_t used = (*buffer.used_count)(workspace_.layout.sizes());
+    const std::size_t used = workspace_.layout.used_count(index);
     pending.place = slot_place(BufferRange{buffer.state}.sub(0, used, buffer.type.size), index);
   } else if (buffer.counter) {
     const auto [counters, offset] = *buffer.counter;
@@ -219,8 +224,13 @@ void Step::enqueue_launch(const detail::LaunchRequest& request) {
     if (given.buffer != nullptr) places[i] = recorder_.place(*given.buffer, given.is_written);
     ++i;
   }
-  recorder_.commands_.launch(recorder_.runtime_.kernels().of(request.module)[request.kernel],
-                             request, std::span(places).first(request.arguments.size()));
+  const auto kernels = recorder_.runtime_.kernels().if_built(request.module);
+  if (kernels.empty()) {
+    recorder_.unbuilt_ = &request.module;
+    return;
+  }
+  recorder_.commands_.launch(kernels[request.kernel], request,
+                             std::span(places).first(request.arguments.size()));
 }
 
 void Step::enqueue_fill(const detail::BufferRange& to, std::span<const std::byte> pattern) {

@@ -1,6 +1,7 @@
 // The commands of one attempt at one event: upload, steps and downloads.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -52,14 +53,17 @@ class EventRecorder {
   /// The workspace has the event's layout, and gets its commands and downloads.
   EventRecorder(const ChainPlan& plan, const ChainBinding& binding, const EventRequest& request,
                 Workspace& workspace, Region& slot);
-  void record(std::span<const std::unique_ptr<Processor>> processors);
+  /// Calls `enqueue` or `bypass` of a step's processor. Meanwhile the recorder calls no driver.
+  using RunStep = std::function<void(u32 index, bool is_off, Step& step)>;
+  void record(const RunStep& run_step);
 
  private:
   friend class gpureco::Step;
 
+  void record_once(const RunStep& run_step);
   void record_start();
   void record_fault();
-  void record_step(const Processor& processor);
+  void record_step(const RunStep& run_step);
   void prepare_new_buffers(bool is_off);
   void end_step();
   void record_download(u32 index, std::string_view step);
@@ -79,6 +83,7 @@ class EventRecorder {
   Region& slot_;
   const bool input_stays_on_host_;
   u32 step_ = 0;
+  const Module* unbuilt_ = nullptr;  ///< Its launches were left out.
 };
 
 /// Once an attempt has ended well: cuts the downloads to their used lengths, and fetches those

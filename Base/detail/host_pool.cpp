@@ -12,6 +12,7 @@
 namespace gpureco::detail {
 namespace {
 
+constexpr std::string_view pinning = "an allocation of pinned memory";
 constexpr std::size_t smallest_block = 256;
 /// A block serves requests down to this part of its size.
 constexpr std::size_t most_waste = 4;
@@ -73,7 +74,10 @@ HostPool::Block HostPool::take_spare(std::size_t bytes) {
 HostPool::Block HostPool::make_block(std::size_t bytes) {
   try {
     const auto device = device_.lock();
-    const auto pin = [&](backend::Device& d) { return d.allocate_pinned(bytes); };
+    const auto pin = [&](backend::Device& d) {
+      const WatchedCall call(device->watchdog(), pinning);
+      return d.allocate_pinned(bytes);
+    };
     if (const auto pinned = device ? device->create(pin) : nullptr) {
       return {pinned, pinned->data(), bytes};
     }

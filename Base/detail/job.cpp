@@ -28,7 +28,7 @@ void Job::run(Executor& executor) noexcept {
   std::shared_ptr<Workspace> workspace;
   try {
     workspace = chain->workspace();
-    run_until_it_fits(executor, *workspace);
+    run_within_memory(executor, *workspace);
   } catch (...) {
     error_ = current_error(ErrorKind::usage);
   }
@@ -43,6 +43,19 @@ void Job::run(Executor& executor) noexcept {
   request = {};
   deliveries.clear();
   output.reset();
+}
+
+// What earlier events taught the chain must not keep out one that fits without it.
+void Job::run_within_memory(Executor& executor, Workspace& workspace) {
+  const bool has_learnt =
+      std::ranges::any_of(workspace.least_capacities, [](u32 least) { return least != 0; });
+  try {
+    return run_until_it_fits(executor, workspace);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::out_of_memory || !has_learnt) throw;
+  }
+  std::ranges::fill(workspace.least_capacities, 0);
+  run_until_it_fits(executor, workspace);
 }
 
 void Job::run_until_it_fits(Executor& executor, Workspace& workspace) {

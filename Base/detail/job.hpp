@@ -37,6 +37,7 @@ class Job : public Task, public StartListener {
   bool is_claimed = false;
 
  private:
+  void run_within_memory(Executor& executor, Workspace& workspace);
   void run_until_it_fits(Executor& executor, Workspace& workspace);
   bool attempt(Executor& executor, Workspace& workspace, const EventRequest& asked);
   void enlarge(Workspace& workspace, const ErrorRecord& record);

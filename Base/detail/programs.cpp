@@ -72,14 +72,18 @@ std::string Programs::describe(const ErrorRecord& record) const {
 }
 
 std::span<const LoadedKernel> Kernels::of(const Module& module) {
-  std::unique_lock lock(mutex_);
-  if (const Loaded* known = find(module)) return known->kernels;
-  lock.unlock();
+  if (const auto known = if_built(module); !known.empty()) return known;
   Loaded fresh = load(module);
-  lock.lock();
+  const std::lock_guard lock(mutex_);
   if (const Loaded* known = find(module)) return known->kernels;
   if (!fresh.kernels.empty()) last_origin_ = fresh.kernels.front().program->origin();
   return loaded_.emplace_back(std::move(fresh)).kernels;
+}
+
+std::span<const LoadedKernel> Kernels::if_built(const Module& module) const {
+  const std::lock_guard lock(mutex_);
+  const Loaded* known = find(module);
+  return known != nullptr ? known->kernels : std::span<const LoadedKernel>();
 }
 
 const Kernels::Loaded* Kernels::find(const Module& module) const {
@@ -100,8 +104,7 @@ Kernels::Loaded Kernels::load(const Module& module) {
     loaded.kernels.push_back({built.program.get(), &kernel, i, built.first_kernel_id + i,
                               built.program->max_group_size(i), style_,
                               override_for(settings_, kernel.name), built.labels[i],
-                              timers_.timer(TimerKind::kernel, kernel.name),
-                              module.error_messages.size() > first_module_error});
+                              timers_.timer(TimerKind::kernel, kernel.name)});
   }
   return loaded;
 }

@@ -47,7 +47,6 @@ struct LoadedKernel {
   ShapeOverride wanted;
   std::string_view label;
   TimerId timer = no_timer;
-  bool has_own_errors = false;
 };
 
 /// The kernels of one Reconstruction, with the shapes that its settings ask for.
@@ -58,6 +57,8 @@ class Kernels {
 
   /// In the table's order. Builds the module at the first call.
   std::span<const LoadedKernel> of(const Module& module);
+  /// Empty if it has not been built.
+  [[nodiscard]] std::span<const LoadedKernel> if_built(const Module& module) const;
   [[nodiscard]] ShapeStyle style() const { return style_; }
   [[nodiscard]] std::string last_origin() const;
   /// Warns of shapes in the settings for kernels that no loaded module has.

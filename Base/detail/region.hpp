@@ -44,7 +44,6 @@ struct Region {
   std::shared_ptr<const void> constants_image;  ///< What the constant block holds; the lessee's.
 
   std::atomic<u32> launches = 0;
-  std::atomic<bool> may_raise = false;  ///< A kernel that can raise an error was launched here.
   // Counts the clearings of the error record, so that other streams notice what they missed.
   std::atomic<u32> clearings_begun = 0;
   std::atomic<u32> clearings_done = 0;

@@ -12,7 +12,6 @@
 namespace gpureco::detail {
 namespace {
 
-/// Only a device that is shared can be another backend's than the settings name.
 void check_backend(const Settings& settings, const DeviceInfo& device) {
   const std::string wanted = lower_case(settings.text(setting::backend));
   if (wanted == "auto" || wanted == lower_case(device.backend)) return;
@@ -21,12 +20,40 @@ void check_backend(const Settings& settings, const DeviceInfo& device) {
                           wanted, device.name, device.backend));
 }
 
+/// A shared device keeps the settings that it was opened with.
+void check_sharing(const Runtime::Parts& parts) {
+  const DeviceInfo& device = parts.shared->device->info();
+  check_backend(parts.settings, device);
+  if (parts.settings.flag(setting::gpu_only) && device.kind != DeviceKind::gpu) {
+    throw Error(
+        ErrorKind::no_device,
+        fmt::format("gpu_only is set, but the device to share, {}, is no GPU", device.name));
+  }
+  std::vector of_device{setting::device,         setting::threads,      setting::timeout_ms,
+                        setting::memory_initial, setting::memory_limit, setting::memory_constants};
+  for (const BackendEntry& entry : parts.registry.entries()) {
+    if (entry.name == device.backend) std::ranges::copy(entry.settings, back_inserter(of_device));
+  }
+  const Settings::Entries& theirs = parts.shared->opened_with;
+  for (const Setting& setting : of_device) {
+    const auto wanted = parts.settings.entries().find(setting.key);
+    if (wanted == parts.settings.entries().end()) continue;
+    const auto given = theirs.find(setting.key);
+    const std::string_view holds = given == theirs.end() ? setting.preset : given->second.value;
+    if (wanted->second.value == holds) continue;
+    parts.log.warning(fmt::format("{} = {} is ignored: the shared device was opened with '{}'",
+                                  setting.key, wanted->second.value, holds));
+  }
+}
+
 Runtime::Parts completed(Runtime::Parts parts) {
-  if (!parts.shared) {
+  if (parts.shared) {
+    check_sharing(parts);
+    parts.shared->logs->add(parts.log);
+  } else {
     parts.shared = std::make_shared<SharedDevice>(parts.registry, parts.settings, parts.log);
     parts.log.info(parts.shared->device->choice());
   }
-  check_backend(parts.settings, parts.shared->device->info());
   if (!parts.timers) {
     const bool traces = parts.settings.text(setting::timers) == "trace";
     parts.timers = std::make_shared<Timers>(
@@ -192,11 +219,12 @@ bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
 void Runtime::finalize() {
   if (is_finalized_.exchange(true)) return;
   for (const auto& chain : chains()) chain->close();
+  for (const auto& stream : streams()) stream->unfinished();  // Checks for kernels' errors.
   workers_.stop();
   watchdog().await_listeners();  // One of them may be starting the fallback.
   const Error reason = watchdog().failure().value_or(
       Error(ErrorKind::cancelled, "the Reconstruction ended while this work waited for an event"));
-  for (const auto& stream : streams()) stream->abort(reason);
+  for (const auto& stream : streams()) stream->close(reason);
 
   std::unique_lock lock(mutex_);
   const auto ended_streams = std::exchange(streams_, {});

@@ -5,14 +5,18 @@
 #include <string>
 
 #include "Base/detail/arena.hpp"
+#include "Base/detail/device_logs.hpp"
 #include "Base/detail/host_pool.hpp"
 #include "Base/detail/programs.hpp"
 
 namespace gpureco::detail {
 
 struct SharedDevice {
-  SharedDevice(const BackendRegistry& registry, const Settings& settings, const Logger& log)
-      : device(
+  SharedDevice(const BackendRegistry& registry, const Settings& settings, const Logger& first_log)
+      : opened_with(settings.entries()),
+        logs(std::make_shared<DeviceLogs>(first_log)),
+        log(logs->all()),
+        device(
             std::make_shared<OpenDevice>(open_best_device(registry, settings, log), settings, log)),
         events(std::make_shared<EventHub>(log)),
         host(std::make_shared<HostPool>(device)),
@@ -22,6 +26,9 @@ struct SharedDevice {
   SharedDevice& operator=(const SharedDevice&) = delete;
   ~SharedDevice() { host->close(); }
 
+  const Settings::Entries opened_with;
+  const std::shared_ptr<DeviceLogs> logs;
+  const Logger log;
   const std::shared_ptr<OpenDevice> device;
   const std::shared_ptr<EventHub> events;
   const std::shared_ptr<HostPool> host;

@@ -73,6 +73,14 @@ void StreamState::abort(const Error& error) {
   while (!markers_.empty()) markers_.pop()->end(error_);
 }
 
+void StreamState::close(const Error& reason) {
+  Lock lock(mutex_);
+  refusal_ = reason;
+  if (!is_scheduled_ && !has_new_work_) return;
+  lock.unlock();
+  abort(reason);
+}
+
 void StreamState::recycle_if_over(Lock& lock) {
   if (!is_joined_ || is_scheduled_) return;
   is_joined_ = has_new_work_ = has_unreported_work_ = false;
@@ -102,8 +110,8 @@ void StreamState::attempt(Action action) noexcept {
 void StreamState::run(Executor& executor) noexcept {
   while ((!taken_.empty() || take_commands(executor)) && work_on_front(executor)) {
   }
+  if (own_error_) check_launched_slots(executor);
   end_visit(executor);
-  if (own_error_) launched_.clear();
 }
 
 bool StreamState::take_commands(Executor& executor) {
@@ -178,30 +186,42 @@ void StreamState::end_visit(Executor& executor) noexcept {
   if (const auto span = executor.finish()) times_ = {times_.value_or(*span).start, span->end};
 }
 
-void StreamState::check_kernel_errors(Executor& executor) {
-  for (const auto& [anchor, clearings] : launched_) {
-    Region& slot = anchor->heap->region();
-    if (!slot.may_raise) continue;
-    begin_visit(executor);
-    if (const ErrorRecord record = executor.read_errors(slot); record.code != no_kernel_error) {
-      ++slot.clearings_begun;
-      executor.clear_errors(slot);
-      ++slot.clearings_done;
-      throw Error(ErrorKind::kernel, runtime_->shared().programs.describe(record));
-    }
-    if (slot.clearings_begun == clearings) continue;
-    throw Error(
-        ErrorKind::kernel,
-        fmt::format("another stream's kernel raised an error in the slot {}, which may have "
-                    "stopped the launches of stream {}",
-                    slot.name, id_));
+std::optional<Error> StreamState::take_kernel_error(Executor& executor,
+                                                    const LaunchedSlot& launched) {
+  Region& slot = launched.anchor->heap->region();
+  begin_visit(executor);
+  if (const ErrorRecord record = executor.read_errors(slot); record.code != no_kernel_error) {
+    ++slot.clearings_begun;
+    executor.clear_errors(slot);
+    ++slot.clearings_done;
+    return Error(ErrorKind::kernel, runtime_->shared().programs.describe(record));
   }
+  if (slot.clearings_begun == launched.clearings) return std::nullopt;
+  return Error(ErrorKind::kernel,
+               fmt::format("another stream's kernel raised an error in the slot {}, which may have "
+                           "stopped the launches of stream {}",
+                           slot.name, id_));
+}
+
+// Also after a failure, since a record that stays would be charged to the slot's next stream. The
+// kernel's error is then the earlier one.
+void StreamState::check_launched_slots(Executor& executor) noexcept {
+  std::optional<Error> first;
+  try {
+    for (const LaunchedSlot& launched : launched_) {
+      const std::optional<Error> error = take_kernel_error(executor, launched);
+      if (!first) first = error;
+    }
+  } catch (...) {
+    if (!own_error_) own_error_ = current_error(ErrorKind::device);
+  }
+  if (first) own_error_ = first;
+  end_visit(executor);
+  launched_.clear();
 }
 
 void StreamState::end_marker(Executor& executor) {
-  attempt([&] { check_kernel_errors(executor); });
-  end_visit(executor);
-  launched_.clear();
+  check_launched_slots(executor);
   const std::shared_ptr<EventState> event = taken_.front().event;
   taken_.pop([](const std::shared_ptr<const void>& /*kept*/) {});
   if (own_error_) publish_failure();

@@ -30,6 +30,7 @@ class StreamState : public Task,
   void enqueue(Record record) {
     std::unique_lock lock(mutex_);
     record(queued_);
+    if (!error_) error_ = refusal_;
     has_new_work_ = has_unreported_work_ = true;
     schedule(lock, false);
   }
@@ -41,6 +42,8 @@ class StreamState : public Task,
   Event unreported();
   /// Fails all checkpoints, present and future.
   void abort(const Error& error);
+  /// Once the workers are gone: fails unfinished and later work. What is finished stays so.
+  void close(const Error& reason);
 
   void run(Executor& executor) noexcept override;
   void conclude() noexcept override;
@@ -64,7 +67,9 @@ class StreamState : public Task,
   void submit_front(Executor& executor);
   void begin_visit(Executor& executor);
   void end_visit(Executor& executor) noexcept;
-  void check_kernel_errors(Executor& executor);
+  std::optional<Error> take_kernel_error(Executor& executor, const LaunchedSlot& launched);
+  /// Ends the visit.
+  void check_launched_slots(Executor& executor) noexcept;
   void end_marker(Executor& executor);
   /// From now on, checkpoints fail at once.
   void publish_failure();
@@ -79,6 +84,7 @@ class StreamState : public Task,
   CommandList queued_;
   Fifo<std::shared_ptr<EventState>> markers_;  ///< Those that have not ended.
   std::optional<Error> error_;
+  std::optional<Error> refusal_;              ///< For work that races with `close`.
   EventStatus status_ = EventStatus::queued;  ///< Of the work before the next marker.
   bool has_new_work_ = false;                 ///< Since the last checkpoint.
   bool has_unreported_work_ = false;

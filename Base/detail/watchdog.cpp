@@ -36,12 +36,18 @@ void Watchdog::stop() {
 
 void Watchdog::watch(const Activity* activity) {
   const std::lock_guard lock(mutex_);
-  activities_.push_back(activity);
+  watched_.push_back({activity});
 }
 
 void Watchdog::forget(const Activity* activity) {
   const std::lock_guard lock(mutex_);
-  std::erase(activities_, activity);
+  std::erase_if(watched_, [&](const Watched& watched) { return watched.activity == activity; });
+}
+
+void Watchdog::await_clearance() {
+  if (!has_stall_) return;
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !has_stall_ || has_failed(); });
 }
 
 void Watchdog::listen(const std::shared_ptr<FailureListener>& listener) {
@@ -60,7 +66,6 @@ void Watchdog::await_listeners() {
 Error Watchdog::fail(const Error& error) {
   const std::lock_guard lock(mutex_);
   set_failure(error);
-  changed_.notify_all();
   return *error_;
 }
 
@@ -68,6 +73,7 @@ void Watchdog::set_failure(const Error& error) {
   if (has_failed()) return;
   error_ = error;
   has_failed_ = true;
+  changed_.notify_all();
 }
 
 void Watchdog::run(const std::function<void()>& cancel) {
@@ -102,15 +108,17 @@ void Watchdog::await_failure(std::unique_lock<std::mutex>& lock) {
   std::chrono::microseconds stalled{};
   std::chrono::microseconds excused{};
   while (!changed_.wait_for(lock, pause, is_over)) {
+    const bool is_excused = builds_ > 0 && excused < longest_build;
+    look_for_stalls(is_excused ? pause.zero() : pause);
     const bool is_busy =
-        std::ranges::any_of(activities_, [](auto* a) { return a->command.load(); });
+        std::ranges::any_of(watched_, [](const Watched& w) { return w.activity->command.load(); });
     const std::uint64_t progress = progress_.load(std::memory_order_relaxed);
     if (!is_busy || progress != progress_while_busy) {
       progress_while_busy = is_busy ? std::optional(progress) : std::nullopt;
       stalled = excused = {};
-    } else if (builds_ > 0 && excused < longest_build) {
+    } else if (is_excused) {
       excused += pause;
-    } else if ((stalled += pause) >= timeout_) {
+    } else if ((stalled += pause) >= timeout_ && has_stall_) {
       return set_failure(Error(
           ErrorKind::stuck,
           fmt::format("the device {} is stuck: it completed nothing for {} ms, in {}. If that much "
@@ -120,13 +128,25 @@ void Watchdog::await_failure(std::unique_lock<std::mutex>& lock) {
   }
 }
 
+void Watchdog::look_for_stalls(std::chrono::microseconds elapsed) {
+  bool has_stall = false;
+  for (auto& [activity, completed, stalled] : watched_) {
+    const std::uint64_t before = std::exchange(completed, activity->completed);
+    stalled =
+        activity->command != nullptr && completed == before ? stalled + elapsed : elapsed.zero();
+    has_stall |= stalled >= timeout_;
+  }
+  if (has_stall_.exchange(has_stall) && !has_stall) changed_.notify_all();
+}
+
 std::string Watchdog::unfinished_work() const {
   std::string text;
-  for (const Activity* activity : activities_) {
-    const std::string_view* command = activity->command;
+  for (const Watched& watched : watched_) {
+    const std::string_view* command = watched.activity->command;
     if (command == nullptr) continue;
-    text += fmt::format("{}{} on stream {}", text.empty() ? "" : " and ", *command,
-                        activity->stream.load());
+    text.append(text.empty() ? "" : " and ").append(*command);
+    const unsigned stream = watched.activity->stream;
+    if (stream != no_stream) text += fmt::format(" on stream {}", stream);
   }
   return text;
 }

@@ -28,6 +28,7 @@ WatchedQueue::WatchedQueue(std::shared_ptr<OpenDevice> device, bool timed, Descr
       timed_(timed),
       runs_inline_(device_->limits().runs_inline),
       describe_(std::move(describe)) {
+  activity_.stream = 0;
   watchdog_.watch(&activity_);
 }
 
@@ -39,6 +40,7 @@ void WatchedQueue::serve(unsigned stream, StartListener* listener) {
 }
 
 void WatchedQueue::before_submit(const CommandLabel& label) {
+  if (unretired_.empty()) watchdog_.await_clearance();
   watchdog_.throw_if_failed();
   if (!unretired_.empty()) return;
   activity_.command.store(label.name, std::memory_order_release);
@@ -116,7 +118,7 @@ void WatchedQueue::note_started() {
 
 void WatchedQueue::note_done(const CommandLabel& label,
                              std::optional<backend::DeviceTimes> device_times) {
-  watchdog_.note_progress();
+  watchdog_.note_progress(activity_);
   activity_.command.store(unretired_.empty() ? nullptr : unretired_.front().name,
                           std::memory_order_release);
   if (!timed_) return;
@@ -176,7 +178,7 @@ std::string WatchedQueue::readable_kernel_error() {
 bool WatchedQueue::settle(Clock::duration time) noexcept {
   const Clock::time_point deadline = Clock::now() + time;
   while (!unretired_.empty() && !device_->is_abandoned() && Clock::now() < deadline) {
-    watchdog_.note_progress();  // The failure in hand must not be taken for a hang.
+    watchdog_.note_progress(activity_);  // The failure in hand must not be taken for a hang.
     try {
       flush_once();
       queue_->wait(1, patience_for(watchdog_.timeout()));

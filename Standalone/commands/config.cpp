@@ -1,3 +1,4 @@
+#include "Base/registry.hpp"
 #include "Standalone/cli/command.hpp"
 #include "Standalone/settings.hpp"
 
@@ -6,6 +7,7 @@ namespace gpureco::standalone {
 // The binary's own keys appear only where they were given, so that the file also suits a program
 // that embeds the library.
 ExitCode config_command(const Invocation& invocation) {
+  builtin_backends().check_name(invocation.settings);
   std::vector<Setting> given;
   for (const SettingsTable table : binary_tables()) {
     for (const Setting& setting : table) {

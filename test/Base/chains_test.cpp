@@ -172,6 +172,19 @@ TEST_P(Chains, AgreeWithTheCpuBackendOrSayWhereNot) {
   EXPECT_ERROR(first_difference(reference, chain.submit(codes).get()), usage, "keep_steps");
 }
 
+TEST_P(Chains, ThatAreFullGiveUpAtADeadlineOrAStop) {
+  SampleChain& chain = start_held_chain({"backlog=0"});
+  const auto first = chain.submit(counting(3), {.deadline = 0s});
+  EXPECT_ERROR(chain.submit(counting(3), {.deadline = a_moment}), timeout, "still full");
+  std::jthread stopped([&](const std::stop_token& stop) {
+    EXPECT_ERROR(chain.submit(counting(3), {.stop = stop}), cancelled);
+    go.count_down();
+  });
+  std::this_thread::sleep_for(a_moment);
+  stopped.request_stop();
+  EXPECT_EQ(signals(first), Words({0, 1, 4}));
+}
+
 TEST_P(Chains, ShareADeviceWhoseUsersEndInAnyOrder) {
   for (std::size_t first_to_end = 0; first_to_end < 2; ++first_to_end) {
     std::unique_ptr<Reconstruction> users[2];

@@ -57,6 +57,7 @@ TEST(DeviceChoice, FollowsTheSettingsOrFails) {
   EXPECT_ERROR(choice(all, "auto", {"1"}), no_device, "device = 1");
   EXPECT_ERROR(choice(all, "auto", {"old"}), no_device, "far 2.0 (Old GPU): no compiler");
   EXPECT_ERROR(choice({own_cpu, emulator}, "auto", {"", true}), no_device, "gpu_only");
+  EXPECT_ERROR(choice({emulator}), no_device, "auto does not take it", "set backend = far");
   EXPECT_ERROR(choice({old_gpu}, "far"), no_device, "backend = far");
 }
 

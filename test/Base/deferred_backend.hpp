@@ -19,6 +19,7 @@ struct Script {
   std::atomic<bool> is_frozen = false;    ///< Commands begin, and none ends.
   std::atomic<bool> is_blocked = false;   ///< A launch does not return.
   std::atomic<bool> is_building = false;  ///< A build does not return.
+  std::atomic<bool> is_pinning = false;   ///< An allocation of pinned memory does not return.
   std::atomic<bool> fails_launches = false;
   std::atomic<std::size_t> failing_call = never;
   std::size_t free_memory = never;
@@ -150,6 +151,10 @@ struct Device : Wrapper<backend::Device> {
   std::unique_ptr<backend::Memory> allocate(std::size_t bytes) override {
     if (bytes > script->free_memory) throw Error(ErrorKind::out_of_memory, "the GPU is full");
     return std::make_unique<Memory>(script, inner->allocate(bytes));
+  }
+  std::unique_ptr<backend::PinnedMemory> allocate_pinned(std::size_t /*bytes*/) override {
+    pause_while(script->is_pinning);
+    return nullptr;
   }
   std::unique_ptr<backend::Program> load(const Module& module, ShapeStyle style,
                                          std::span<const u32> group_sizes) override {

@@ -19,6 +19,18 @@ ON_EVERY_BACKEND_AND_A_USERS(Events);
 
 using EventStates = OnScriptedDevice;
 
+TEST_F(EventStates, CanBeAwaitedWhileTheirThreadEnds) {
+  struct LastWait {
+    Event event;
+    ~LastWait() { EXPECT_FALSE(event.wait(0s)); }
+  };
+  const UserEvent unset = start().user_event();
+  std::jthread([&] {
+    thread_local const LastWait last{unset.event()};
+    EXPECT_FALSE(last.event.wait(0s));
+  }).join();
+}
+
 TEST_F(EventStates, GoFromQueuedToDone) {
   const auto values = start().allocate<u32>("values", 1);
   UserEvent gate = rec->user_event();

@@ -120,6 +120,43 @@ TEST_F(Watchdog, FallsBackFromADriverCallThatBlocks) {
   expect_results_of_the_cpu(events);
 }
 
+TEST_F(Watchdog, FallsBackFromAPinnedAllocationThatBlocks) {
+  auto& chain = start({short_timeout, "on_failure=fallback"}).add_chain<SampleChain>();
+  script->is_pinning = true;
+  EXPECT_EQ(signals(chain.submit(HostBuffer<u32>(counting(3)))), Words({0, 1, 4}));
+  EXPECT_TRUE(mentions(log(), {"is stuck", "in an allocation of pinned memory."}));
+  rec.reset();
+  script->is_pinning = false;
+}
+
+TEST_F(Watchdog, EndsAChainWhoseFirstEventBlocksInABuild) {
+  auto& chain = start({"on_failure=skip"}).add_chain<ChainOf<u32>>("chain", "input");
+  chain.add<Improvised>("unloaded", [](Plan& plan) {
+    return [x = plan.scratch<u32>("x", 1)](Step& step) { step.launch<mixing::mix_in>(1, x, 0, x); };
+  });
+  const auto values = rec->allocate<u32>("values", 1);
+  script->is_building = true;
+  const auto event = chain.submit(Words());
+  ASSERT_TRUE(eventually([&] { return script->builds == 1; }));
+  script->failing_call = script->calls.load();
+  EXPECT_ERROR(rec->fork().zero(values).synchronize(), device);
+  EXPECT_ERROR(event.get(patience), skipped);
+  rec.reset();
+  script->is_building = false;
+}
+
+TEST_F(Watchdog, FindsABlockedLaunchAmongWorkThatAdvances) {
+  auto& chain = start({short_timeout}).add_chain<SampleChain>();
+  const auto values = rec->allocate<u32>("values", 1);
+  script->is_blocked = true;
+  const auto event = chain.submit(counting(3));
+  const auto keep_busy = [&] { return !rec->fork().zero(values).synchronize(); };
+  EXPECT_ERROR(eventually(keep_busy), stuck, "on stream");
+  EXPECT_ERROR(event.get(patience), stuck);
+  rec.reset();
+  script->is_blocked = false;
+}
+
 TEST_F(Watchdog, EndsADestructorsWait) {
   const auto values = start({short_timeout}).allocate<u32>("values", 4);
   auto& chain = rec->add_chain<SampleChain>();
@@ -198,6 +235,33 @@ TEST_F(FailedDevice, MeetsEachOfItsUsersWithTheirOwnPolicy) {
   script->fails_launches = true;
   EXPECT_ERROR(signals(failing.submit(counting(3))), device);
   expect_results_of_the_cpu(three_events(surviving));
+}
+
+TEST_F(FailedDevice, IsLoggedByEachOfItsUsers) {
+  auto first = std::make_unique<Reconstruction>(Settings(), LogSink(), backends);
+  std::string heard;
+  {
+    Reconstruction second(Settings().set("timeout_ms", "5").set("memory.limit", "0"), *first,
+                          [&](LogLevel, std::string_view text) { heard += text; });
+    first.reset();
+    script->fails_launches = true;
+    EXPECT_ERROR(signals(second.add_chain<SampleChain>().submit(counting(3))), device);
+  }
+  EXPECT_TRUE(mentions(heard, {"timeout_ms = 5 is ignored", "a scripted failure"}));
+  EXPECT_FALSE(mentions(heard, {"memory.limit"}));
+  EXPECT_ERROR(Reconstruction(Settings().set("gpu_only", "on"), start({"backend=cpu"})), no_device,
+               "gpu_only");
+}
+
+TEST_F(FailedDevice, EndsItsEventsThoughTheSinkTriesToFinalize) {
+  const auto sink = [&](LogLevel level, std::string_view) {
+    if (level == LogLevel::error) {
+      EXPECT_ERROR(rec->finalize(), usage, "a log sink");
+    }
+  };
+  rec = std::make_unique<Reconstruction>(Settings(), sink, backends);
+  script->fails_launches = true;
+  EXPECT_ERROR(signals(rec->add_chain<SampleChain>().submit(counting(3))), device);
 }
 
 TEST_F(FailedDevice, LeaksNothingWhicheverCallFails) {

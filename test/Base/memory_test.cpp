@@ -83,6 +83,36 @@ TEST_P(Arena, FailsARequestPastItsLimitWithItsMap) {
   EXPECT_EQ(signals(chain.submit(counting(5))), squares(counting(5)));
 }
 
+TEST_P(Arena, TakesBackTheRoomOfDroppedBuffers) {
+  auto& chain = start({"memory.limit=1M"}).add_chain<SampleChain>();
+  const auto kept = rec->allocate<u32>("kept", 2);
+  Stream stream = rec->fork();
+  stream.fill(kept, 7).synchronize();
+  const Words codes = valid_codes(70'000);
+  (void)rec->allocate<u8>("dropped", 800'000);
+  EXPECT_TRUE(signals(chain.submit(codes)) == squares(codes));
+  (void)rec->allocate<u8>("dropped", 800'000);
+  EXPECT_EQ(rec->make_slot("other").allocate<u8>("large", 800'000).size(), 800'000U);
+  EXPECT_EQ(contents(stream, kept), Words(2, 7));
+}
+
+TEST_P(Arena, RunsAnEventThatFitsOnlyWithoutWhatWasLearnt) {
+  auto& chain = start({"memory.limit=1M"}).add_chain<ChainOf<u32>>("chain", "input");
+  chain.add<Improvised>("asking", [](Plan& plan) {
+    const CapacityId room = plan.capacity("room", 1);
+    plan.scratch<u32>("by_room", room);
+    plan.scratch<std::array<u8, 1000>>("by_input", Count::per_input());
+    return [=, table = plan.permanent<u32>("table", Words(1)),
+            all = plan.scratch<u32>("all", room)](Step& step) {
+      step.zero(all).launch<kernels::look_up>(step.input_size() == 1 ? 50'000 : 1, table, 1,
+                                              step.capacity(room), all);
+    };
+  });
+  EXPECT_EQ(chain.submit(Words(1)).get(patience).reruns(), 1U);
+  EXPECT_EQ(chain.submit(Words(700)).get(patience).reruns(), 0U);
+  EXPECT_EQ(chain.submit(Words(1)).get(patience).reruns(), 0U);
+}
+
 TEST_P(Arena, LetsFewerEventsFlyAtItsLimit) {
   auto& chain = start({"memory.limit=1M", "in_flight=4"}).add_chain<SampleChain>();
   const Words codes = valid_codes(70'000);  // Two such events do not fit.
@@ -149,6 +179,30 @@ TEST_P(Arena, ReportsAKernelsErrorAndRunsNothingAfterIt) {
   EXPECT_EQ(contents(next.launch<mixing::mix_in>(1, values, 4, later), later), Words({5}));
   next.launch<kernels::look_up>(3, table, 10, Capacity{2, 0}, values);
   EXPECT_ERROR(next.synchronize(), kernel, "kernel look_up", "2", "3");
+}
+
+TEST_P(Arena, ChargesAnOverflowToItsOwnStreamThoughThatFailsAgain) {
+  const auto room = start().constant<Capacity>("room");
+  UserEvent gate = rec->user_event();
+  Stream stream = rec->fork();
+  stream.set(room, {1, 0}).launch<mixing::ask>(1, room, 5).after(gate.event());
+  gate.fail("no beam");
+  EXPECT_ERROR(stream.synchronize(), kernel, "kernel ask", "too small for 5");
+  EXPECT_TRUE(rec->fork().launch<mixing::ask>(1, room, 1).synchronize());
+}
+
+TEST_P(Arena, IsIndexedWithinBoundsThatNoFloatHolds) {
+  const auto found = start().allocate<u32>("found", 2);
+  Stream stream = rec->fork();
+  const auto index = [&](float x, u32 last) {
+    return contents(stream.launch<mixing::slot>(1, x, last, found), found);
+  };
+  for (const u32 last : {99U, 19'999'999U, (1U << 25) - 1}) {
+    EXPECT_EQ(index(1e20F, last), Words(2, last));
+    EXPECT_EQ(index(static_cast<float>(last + 1), last), Words(2, last));
+    EXPECT_EQ(index(7.9F, last), Words(2, 7));
+    EXPECT_EQ(index(std::numeric_limits<float>::quiet_NaN(), last), Words(2, 0));
+  }
 }
 
 TEST_P(Arena, PoisonsFreshAndReleasedMemory) {
@@ -221,6 +275,16 @@ TEST_F(ScarceMemory, FailsOnlyTheEventThatTheDeviceHasNoRoomFor) {
   const Words codes = valid_codes(60'000);
   EXPECT_TRUE(signals(chain.submit(codes)) == squares(codes));
   EXPECT_FALSE(rec->failure());
+}
+
+TEST_F(ScarceMemory, IsAskedForAgainAfterARefusal) {
+  script->free_memory = 1 << 20;
+  auto& chain = start({"memory.initial=64K"}).add_chain<SampleChain>();
+  for (const std::size_t size :
+       {75'000U, 200'000U}) {  // The first fits, but its headroom does not.
+    EXPECT_TRUE(signals(chain.submit(valid_codes(size))) == squares(valid_codes(size)));
+    script->free_memory = deferred::Script::never;
+  }
 }
 
 }  // namespace

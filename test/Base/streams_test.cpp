@@ -327,6 +327,14 @@ TEST_P(Scopes, SynchroniseAgainForFree) {
   EXPECT_EQ(after.created + after.reused, before.created + before.reused);
 }
 
+TEST_P(Scopes, KeepFinishedWorkDoneAfterFinalize) {
+  const auto values = start().allocate<u32>("values", 1);
+  Scope scope(*rec);
+  scope.fork().zero(values);
+  rec->finalize();
+  EXPECT_TRUE(scope.synchronize());
+}
+
 TEST_P(Scopes, ReportAFailureOnceHoweverEarlyItCame) {
   UserEvent gate = start().user_event();
   gate.fail("no beam");

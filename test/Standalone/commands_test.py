@@ -177,6 +177,7 @@ class Test(BinaryTest):
             self.assertIn(line, text)
         (self.folder / "mine.ini").write_text(text)
         self.assertEqual(self.gpureco("config --config mine.ini").stdout, text)
+        self.assertIn("one of auto, cpu", self.gpureco("config --backend cpuu", code=2).stderr)
 
     def test_the_settings_reference_is_current(self) -> None:
         page = (ROOT / "docs/settings.md").read_text()

@@ -43,6 +43,9 @@ class OpenclFaults : public OnTestDriver {
       SCOPED_TRACE("call " + std::to_string(script.failing_call) + ", " + call);
       EXPECT_THAT(error, testing::AnyOf(IsEmpty(),
                                         AllOf(HasSubstr(call), HasSubstr("CL_OUT_OF_RESOURCES"))));
+      if (call == "clEnqueueMapBuffer") {
+        EXPECT_THAT(error, IsEmpty());  // Ordinary memory takes the place of pinned.
+      }
       EXPECT_EQ(driver::live_handles(), handles_before);
       if (call.empty() || HasFailure()) return failed_calls;
       failed_calls.insert(call);
