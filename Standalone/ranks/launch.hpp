@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "Base/backend.hpp"
 #include "Standalone/cli/command.hpp"
 #include "Standalone/ranks/network.hpp"
 
