@@ -280,11 +280,13 @@ TEST_F(ScarceMemory, FailsOnlyTheEventThatTheDeviceHasNoRoomFor) {
 TEST_F(ScarceMemory, IsAskedForAgainAfterARefusal) {
   script->free_memory = 1 << 20;
   auto& chain = start({"memory.initial=64K"}).add_chain<SampleChain>();
-  for (const std::size_t size :
-       {75'000U, 200'000U}) {  // The first fits, but its headroom does not.
-    EXPECT_TRUE(signals(chain.submit(valid_codes(size))) == squares(valid_codes(size)));
-    script->free_memory = deferred::Script::never;
-  }
+  chain.add<Improvised>("large", [](Plan& plan) {
+    plan.scratch<u8>("blocks", [](const Sizes& sizes) { return 100'000 * sizes.input(); });
+    return [](Step&) {};
+  });
+  EXPECT_EQ(signals(chain.submit(counting(9))), squares(counting(9)));  // Its headroom is refused.
+  script->free_memory = deferred::Script::never;
+  EXPECT_EQ(signals(chain.submit(counting(20))), squares(counting(20)));
 }
 
 }  // namespace
