@@ -15,8 +15,8 @@ namespace gpureco::standalone {
 /// As a delimiter, it stands for any run of spaces and tabs.
 constexpr char blank_delimiter = ' ';
 
-/// Walks along a line. The `take` functions are the quick way for a cell that holds a bare number;
-/// where they decline, `next` gives the cell's text.
+/// Walks along a line. The `take` functions are the quick way for a cell that holds a plain number,
+/// also in quotes or after spaces; where they decline, `next` gives the cell's text.
 class CellCursor {
  public:
   CellCursor(std::string_view line, char delimiter)
@@ -33,13 +33,17 @@ class CellCursor {
 
   bool take_finite(float& value, char decimal_mark) {
     const fast_float::parse_options format(fast_float::chars_format::general, decimal_mark);
-    const auto [stop, error] = fast_float::from_chars_advanced(at_, end_, value, format);
-    return error == std::errc() && std::isfinite(value) && end_cell_at(stop);
+    return take_number([&](const char* start) {
+      const auto [stop, error] = fast_float::from_chars_advanced(start, end_, value, format);
+      return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+    });
   }
 
   bool take_below(unsigned& value, unsigned limit) {
-    const auto [stop, error] = std::from_chars(at_, end_, value);
-    return error == std::errc() && value < limit && end_cell_at(stop);
+    return take_number([&](const char* start) {
+      const auto [stop, error] = std::from_chars(start, end_, value);
+      return error == std::errc() && value < limit ? stop : nullptr;
+    });
   }
 
  private:
@@ -47,6 +51,17 @@ class CellCursor {
 
   [[nodiscard]] bool is_delimiter(char c) const {
     return c == delimiter_ || (delimiter_ == blank_delimiter && c == '\t');
+  }
+
+  /// `read` returns where the number stops, or null.
+  template <class Read>
+  bool take_number(Read read) {
+    const char* start = at_;
+    while (start != end_ && *start == ' ') ++start;
+    const bool quoted = start != end_ && *start == '"';
+    const char* stop = read(quoted ? start + 1 : start);
+    if (stop == nullptr || (quoted && (stop == end_ || *stop++ != '"'))) return false;
+    return end_cell_at(stop);
   }
 
   bool end_cell_at(const char* stop) {

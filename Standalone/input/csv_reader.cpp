@@ -14,7 +14,12 @@ namespace {
 constexpr std::size_t max_skipped_lines = std::size_t{1} << 21;
 constexpr std::size_t max_skipped_bytes = 16 * max_line_bytes;
 
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 bool ends_in_quotes(std::string_view line, char delimiter) {
+  // A last quote that follows a digit neither opens a cell nor is doubled.
+  const std::size_t quote = line.rfind('"');
+  if (quote != line.npos && quote > 0 && is_digit(line[quote - 1])) return false;
   CellCursor cells(line, delimiter);
   while (!cells.at_end()) cells.next();
   return cells.in_quotes();
@@ -26,8 +31,10 @@ bool is_missing_value(std::string_view cell) {
 }
 
 bool starts_like_a_number(std::string_view line) {
+  while (line.starts_with(' ')) line.remove_prefix(1);
+  if (line.starts_with('"')) line.remove_prefix(1);
   if (line.starts_with('-')) line.remove_prefix(1);
-  return !line.empty() && line.front() >= '0' && line.front() <= '9';
+  return !line.empty() && is_digit(line.front());
 }
 
 }  // namespace
