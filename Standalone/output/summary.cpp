@@ -24,17 +24,19 @@ std::string timer_line(const Timer& timer, double runs, double total) {
 }
 
 std::string timer_table(const RunReport& report) {
-  double total = 0;
+  double commands = 0;
+  double steps = 0;  // A step also holds the gaps between its commands.
   for (const Timer& timer : report.device.timers) {
-    if (timer.kind != TimerKind::step) total += milliseconds_of(timer.total);
+    (timer.kind == TimerKind::step ? steps : commands) += milliseconds_of(timer.total);
   }
-  if (total <= 0 || report.executions == 0) return "";
+  if (commands <= 0 || report.executions == 0) return "";
   std::string text;
   for (const auto& [kind, title] :
        {std::pair(TimerKind::kernel, "Kernel"), std::pair(TimerKind::transfer, "Transfer"),
         std::pair(TimerKind::step, "Step")}) {
     if (std::ranges::count(report.device.timers, kind, &Timer::kind) == 0) continue;
     text += fmt::format("{:30}{:>8}{:>11}{:>8}\n", title, "calls", "ms/event", "share");
+    const double total = kind == TimerKind::step ? std::max(steps, commands) : commands;
     for (const Timer& timer : report.device.timers) {
       if (timer.kind == kind)
         text += timer_line(timer, static_cast<double>(report.executions), total);

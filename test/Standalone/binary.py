@@ -37,6 +37,12 @@ class BinaryTest(unittest.TestCase):
         if not condition:
             self.skipTest(reason)
 
+    def preload_blocking(self, call: str) -> str:
+        """A value of LD_PRELOAD, which cannot hold a path with spaces, that blocks this call."""
+        link = self.folder / f"libblocking_{call}.so"
+        link.symlink_to(BUILD / "test/Standalone" / link.name)
+        return f"./{link.name}"
+
     def gpureco(self, line: str, *more: str | Path, code: int = 0, wrapper: str = "",
                 env: dict[str, str] | None = None, **options: Any) -> Result:
         """Run the binary in the scratch folder, and check its exit code."""

@@ -6,7 +6,7 @@ import signal
 import time
 import unittest
 
-from binary import BUILD, PATIENCE, BinaryTest, Result
+from binary import PATIENCE, BinaryTest, Result
 
 # Long enough for any real kernel of these small events on a loaded machine.
 RUN = "run events -o out --json run.json --timeout-ms 1500"
@@ -19,8 +19,8 @@ class Test(BinaryTest):
         self.gpureco("run events --backend cpu -o reference")
 
     def with_blocking(self, call: str, code: int) -> Result:
-        library = BUILD / "test/Standalone" / f"libblocking_{call}.so"
-        return self.gpureco(f"{RUN} --backend opencl", code=code, env={"LD_PRELOAD": str(library)})
+        return self.gpureco(f"{RUN} --backend opencl", code=code,
+                            env={"LD_PRELOAD": self.preload_blocking(call)})
 
     def assert_stopped_at_the_first_event(self, cause: str) -> None:
         self.assertEqual(self.statuses(), ["failed", "skipped", "skipped"])

@@ -6,7 +6,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from binary import BINARY, BUILD, PATIENCE, BinaryTest, Result
+from binary import BINARY, PATIENCE, BinaryTest, Result
 
 LOCAL = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
          "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_hwloc_base_binding_policy": "none",
@@ -105,7 +105,7 @@ class Test(BinaryTest):
 
     def test_a_first_rank_whose_driver_blocks_still_serves_the_others(self) -> None:
         self.need_module("opencl")
-        library = BUILD / "test/Standalone/libblocking_clCreateContext.so"
+        library = self.preload_blocking("clCreateContext")
         self.gpureco(f"{RUN} --backend opencl --on-failure skip --timeout-ms 100 : -n 1", BINARY,
                      *RUN.split(), wrapper=f"mpirun -n 1 -x LD_PRELOAD={library}", env=LOCAL,
                      code=3)
