@@ -3,14 +3,17 @@ find_package(fmt REQUIRED)
 
 add_library(gpureco_base STATIC
   base_settings.cpp launch_shape.cpp log.cpp registry.cpp settings.cpp settings_file.cpp
-  statistics.cpp detail/device_choice.cpp detail/placement.cpp detail/text.cpp detail/timers.cpp
-  event.cpp host.cpp detail/callback_thread.cpp detail/event_state.cpp
-  buffer.cpp detail/arena.cpp detail/arena_memory.cpp detail/host_pool.cpp detail/open_device.cpp
-  detail/programs.cpp detail/watchdog.cpp detail/watched_queue.cpp
-  reconstruction.cpp scope.cpp stream.cpp detail/commands.cpp detail/executor.cpp
-  detail/runtime.cpp detail/stream_state.cpp detail/workers.cpp
-  chain.cpp plan.cpp results.cpp detail/chain_plan.cpp detail/chain_state.cpp
-  detail/event_layout.cpp detail/event_recorder.cpp detail/job.cpp)
+  statistics.cpp
+  detail/util/text.cpp
+  event.cpp host.cpp detail/sync/callback_thread.cpp detail/sync/event_state.cpp
+  detail/device/device_choice.cpp detail/device/open_device.cpp detail/device/programs.cpp
+  detail/device/timers.cpp detail/device/watchdog.cpp detail/device/watched_queue.cpp
+  buffer.cpp detail/memory/arena.cpp detail/memory/arena_memory.cpp detail/memory/host_pool.cpp
+  detail/memory/placement.cpp
+  reconstruction.cpp scope.cpp stream.cpp detail/exec/commands.cpp detail/exec/executor.cpp
+  detail/exec/runtime.cpp detail/exec/stream_state.cpp detail/exec/workers.cpp
+  chain.cpp plan.cpp results.cpp detail/chain/chain_plan.cpp detail/chain/chain_state.cpp
+  detail/chain/event_layout.cpp detail/chain/event_recorder.cpp detail/chain/job.cpp)
 add_library(gpureco::base ALIAS gpureco_base)
 target_include_directories(gpureco_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(gpureco_base PUBLIC cxx_std_20)

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "Base/detail/shared_device.hpp"
+#include "Base/detail/device/shared_device.hpp"
 #include "Base/slot.hpp"
 
 namespace gpureco {

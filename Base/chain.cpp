@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "Base/detail/chain_state.hpp"
-#include "Base/detail/text.hpp"
+#include "Base/detail/chain/chain_state.hpp"
+#include "Base/detail/util/text.hpp"
 
 namespace gpureco {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "Base/detail/event_state.hpp"
-#include "Base/detail/waiting.hpp"
+#include "Base/detail/sync/event_state.hpp"
+#include "Base/detail/util/waiting.hpp"
 #include "Base/future.hpp"
 
 namespace gpureco {

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "Base/detail/event_state.hpp"
+#include "Base/detail/sync/event_state.hpp"
 
 namespace gpureco {
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "Base/detail/chain_plan.hpp"
-#include "Base/detail/text.hpp"
+#include "Base/detail/chain/chain_plan.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/processor.hpp"
 
 namespace gpureco {

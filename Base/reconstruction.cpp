@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "Base/base_settings.hpp"
-#include "Base/detail/chain_state.hpp"
-#include "Base/detail/runtime.hpp"
+#include "Base/detail/chain/chain_state.hpp"
+#include "Base/detail/exec/runtime.hpp"
 
 namespace gpureco {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "Base/base_settings.hpp"
-#include "Base/detail/device_choice.hpp"
-#include "Base/detail/text.hpp"
+#include "Base/detail/device/device_choice.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
 
 namespace gpureco {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "Base/detail/event_output.hpp"
-#include "Base/detail/text.hpp"
+#include "Base/detail/chain/event_output.hpp"
+#include "Base/detail/util/text.hpp"
 
 namespace gpureco {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "Base/detail/stream_state.hpp"
+#include "Base/detail/exec/stream_state.hpp"
 
 namespace gpureco {
 

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <optional>
 
-#include "Base/detail/setting_keys.hpp"
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/setting_keys.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
 
 namespace gpureco {

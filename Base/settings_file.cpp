@@ -7,8 +7,8 @@
 #include <memory>
 #include <system_error>
 
-#include "Base/detail/setting_keys.hpp"
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/setting_keys.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
 #include "Base/settings.hpp"
 

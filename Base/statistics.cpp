@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/text.hpp"
 
 namespace gpureco {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "Base/detail/stream_state.hpp"
+#include "Base/detail/exec/stream_state.hpp"
 
 namespace gpureco {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "Backends/OpenCL/memory.hpp"
 #include "Backends/OpenCL/queue.hpp"
-#include "Base/detail/open_device.hpp"
+#include "Base/detail/device/open_device.hpp"
 
 namespace gpureco::opencl {
 namespace {

@@ -8,7 +8,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <filesystem>
 
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
 #include "Standalone/settings.hpp"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
 #include "Standalone/input/cells.hpp"
 #include "Standalone/input/csv_header.hpp"

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Standalone/input/cells.hpp"
 
 namespace gpureco::standalone {

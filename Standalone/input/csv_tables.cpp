@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "Base/detail/text.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Standalone/input/cells.hpp"
 #include "Standalone/input/csv_reader.hpp"
 

@@ -1,8 +1,8 @@
 // Decisions that need no device: which one to take, launch shapes, and where buffers lie.
 #include <rapidcheck.h>
 
-#include "Base/detail/device_choice.hpp"
-#include "Base/detail/event_layout.hpp"
+#include "Base/detail/chain/event_layout.hpp"
+#include "Base/detail/device/device_choice.hpp"
 #include "test/Base/fixture.hpp"
 
 namespace gpureco::test {

@@ -1,0 +1,155 @@
+#include "Base/detail/exec/executor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "Base/detail/exec/runtime.hpp"
+
+namespace gpureco::detail {
+namespace {
+
+constexpr std::string_view transfer_names[] = {"an upload", "a download", "a copy", "a fill"};
+constexpr std::string_view checking = "a check for errors";
+
+// A transfer's kind is also the index of its name and of its timer.
+static_assert(static_cast<TimerId>(Command::Kind::write) == Timers::upload &&
+              static_cast<TimerId>(Command::Kind::read) == Timers::download &&
+              static_cast<TimerId>(Command::Kind::copy) == Timers::copy &&
+              static_cast<TimerId>(Command::Kind::fill) == Timers::fill);
+
+void enqueue_transfer(backend::Queue& queue, const Command& command) {
+  backend::Memory& memory = command.place.region->memory(command.place.space);
+  const auto [offset, bytes] = command.place.extent;
+  switch (command.kind) {
+    case Command::Kind::write:
+      return queue.write(memory, offset, {command.host, bytes});
+    case Command::Kind::read:
+      return queue.read(memory, offset, {command.host, bytes});
+    case Command::Kind::copy:
+      return queue.copy(*command.source.region->data, command.source.extent.offset, memory, offset,
+                        bytes);
+    default:
+      return queue.fill(memory, offset, bytes, command.pattern.bytes());
+  }
+}
+
+}  // namespace
+
+Place header_of(Region& slot, std::size_t bytes) {
+  return {nullptr, &slot, Space::slot, {0, bytes}, {}};
+}
+
+Executor::Executor(Runtime& runtime)
+    : runtime_(runtime),
+      queue_(runtime.shared().device, runtime.is_timed(), [&runtime](const ErrorRecord& record) {
+        return runtime.shared().programs.describe(record);
+      }) {}
+
+void Executor::serve(unsigned stream, StartListener* listener) {
+  stream_ = stream;
+  queue_.serve(stream, listener);
+}
+
+unsigned Executor::own_stream() {
+  if (!own_stream_) own_stream_ = runtime_.next_stream_id();
+  return *own_stream_;
+}
+
+void Executor::run_front(CommandList& commands) {
+  Command command = commands.front();
+  commands.pop([&](std::shared_ptr<const void> object) { queue_.keep(std::move(object)); });
+  if (command.kind == Command::Kind::launch) return launch(command);
+  if (command.kind == Command::Kind::check_guard) return check_guard(command);
+  transfer(command);
+}
+
+void Executor::run_all(CommandList& commands) {
+  while (!commands.empty()) run_front(commands);
+  drain();
+}
+
+void Executor::transfer(const Command& command) {
+  const auto kind = static_cast<TimerId>(command.kind);
+  queue_.submit({&transfer_names[kind], kind, command.step, command.place.extent.bytes},
+                [&](backend::Queue& queue) { enqueue_transfer(queue, command); });
+  sync_if_debugging(transfer_names[kind]);
+}
+
+void Executor::launch(Command& command) {
+  const LoadedKernel& kernel = *command.kernel;
+  Region& slot = *command.place.region;
+  command.arguments.header.sequence = slot.launches.fetch_add(1, std::memory_order_relaxed);
+  const std::size_t block_bytes = sizeof(LaunchHeader) + kernel.info->argument_count * sizeof(u64);
+  queue_.submit({&kernel.label, kernel.timer, command.step}, [&](backend::Queue& queue) {
+    queue_.note_launch_in(*slot.data);
+    queue.launch({*kernel.program, kernel.index, command.shape, *slot.data,
+                  *runtime_.shared().arena.permanent().data, *slot.constants,
+                  std::as_bytes(std::span(&command.arguments, 1)).first(block_bytes)});
+  });
+  sync_if_debugging(kernel.label);
+}
+
+void Executor::sync_if_debugging(std::string_view name) {
+  if (!runtime_.debug().sync) return;
+  drain();
+  runtime_.log().debug(fmt::format("stream {}: {} is done", stream_, name));
+}
+
+void Executor::check_guard(const Command& command) {
+  Place guard = command.place;
+  guard.extent = guard.guard;
+  const HostBytes copy = read_now(guard);
+  const std::span bytes(copy.data, copy.size);
+  const auto broken = std::ranges::find_if(bytes, [](std::byte b) { return b != guard_byte; });
+  if (broken == bytes.end()) return;
+  throw Error(ErrorKind::kernel,
+              fmt::format("{} overran the buffer {}: byte {} of the guard after it was overwritten",
+                          command.kernel->label, guard.buffer->name, broken - bytes.begin()));
+}
+
+HostBytes Executor::read_now(const Place& place) {
+  HostBytes copy;
+  try {
+    copy = runtime_.shared().host->acquire(place.extent.bytes);
+  } catch (...) {
+    drain();
+    throw;
+  }
+  queue_.keep(copy.owner);
+  queue_.submit({&checking}, [&](backend::Queue& queue) {
+    queue.read(*place.region->data, place.extent.offset, {copy.data, copy.size});
+  });
+  drain();
+  return copy;
+}
+
+ErrorRecord Executor::read_errors(Region& slot) {
+  ErrorRecord record;
+  std::memcpy(&record, read_now(header_of(slot, sizeof record)).data, sizeof record);
+  return record;
+}
+
+void Executor::clear_errors(Region& slot) {
+  constexpr std::array<std::byte, sizeof(u64)> zeros{};
+  queue_.submit({&checking}, [&](backend::Queue& queue) {
+    queue.fill(*slot.data, 0, slot_header_bytes, zeros);
+  });
+  drain();
+}
+
+std::optional<TimeSpan> Executor::finish() {
+  std::vector<TimedCommand>& times = queue_.times();
+  std::erase_if(times, [](const TimedCommand& timed) { return timed.timer == no_timer; });
+  std::optional<TimeSpan> span;
+  if (!times.empty()) {
+    span = {times.front().time.start, times.back().time.end};
+    runtime_.timers().add(times, stream_);
+    times.clear();
+  }
+  queue_.release();
+  return span;
+}
+
+}  // namespace gpureco::detail

@@ -1,0 +1,248 @@
+#include "Base/detail/exec/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "Base/base_settings.hpp"
+#include "Base/detail/exec/stream_state.hpp"
+#include "Base/detail/util/text.hpp"
+
+namespace gpureco::detail {
+namespace {
+
+void check_backend(const Settings& settings, const DeviceInfo& device) {
+  const std::string wanted = lower_case(settings.text(setting::backend));
+  if (wanted == "auto" || wanted == lower_case(device.backend)) return;
+  throw Error(ErrorKind::settings,
+              fmt::format("backend = {}, but the device to share, {}, belongs to the backend {}",
+                          wanted, device.name, device.backend));
+}
+
+/// A shared device keeps the settings that it was opened with.
+void check_sharing(const Runtime::Parts& parts) {
+  const DeviceInfo& device = parts.shared->device->info();
+  check_backend(parts.settings, device);
+  if (parts.settings.flag(setting::gpu_only) && device.kind != DeviceKind::gpu) {
+    throw Error(
+        ErrorKind::no_device,
+        fmt::format("gpu_only is set, but the device to share, {}, is no GPU", device.name));
+  }
+  std::vector of_device{setting::device,         setting::threads,      setting::timeout_ms,
+                        setting::memory_initial, setting::memory_limit, setting::memory_constants};
+  for (const BackendEntry& entry : parts.registry.entries()) {
+    if (entry.name == device.backend) std::ranges::copy(entry.settings, back_inserter(of_device));
+  }
+  const Settings::Entries& theirs = parts.shared->opened_with;
+  for (const Setting& setting : of_device) {
+    const auto wanted = parts.settings.entries().find(setting.key);
+    if (wanted == parts.settings.entries().end()) continue;
+    const auto given = theirs.find(setting.key);
+    const std::string_view holds = given == theirs.end() ? setting.preset : given->second.value;
+    if (wanted->second.value == holds) continue;
+    parts.log.warning(fmt::format("{} = {} is ignored: the shared device was opened with '{}'",
+                                  setting.key, wanted->second.value, holds));
+  }
+}
+
+Runtime::Parts completed(Runtime::Parts parts) {
+  if (parts.shared) {
+    check_sharing(parts);
+    parts.shared->logs->add(parts.log);
+  } else {
+    parts.shared = std::make_shared<SharedDevice>(parts.registry, parts.settings, parts.log);
+    parts.log.info(parts.shared->device->choice());
+  }
+  if (!parts.timers) {
+    const bool traces = parts.settings.text(setting::timers) == "trace";
+    parts.timers = std::make_shared<Timers>(
+        traces ? static_cast<std::size_t>(parts.settings.integer(setting::trace_limit)) : 0);
+  }
+  return parts;
+}
+
+ShapeStyle style_for(const Settings& settings, DeviceKind kind) {
+  const std::string shape = settings.text(setting::launch_shape);
+  if (shape == "auto") return kind == DeviceKind::cpu ? ShapeStyle::cpu : ShapeStyle::gpu;
+  return shape == "cpu" ? ShapeStyle::cpu : ShapeStyle::gpu;
+}
+
+FailurePolicy policy_for(const Settings& settings, bool is_host) {
+  const std::string policy = settings.text(setting::on_failure);
+  if (policy == "skip") return FailurePolicy::skip;
+  return policy == "fallback" && !is_host ? FailurePolicy::fallback : FailurePolicy::fail;
+}
+
+Fault fault_of(const Settings& settings) {
+  const std::string fault = settings.text(setting::inject_fault);
+  if (fault == "hang") return Fault::hang;
+  if (fault == "device-error") return Fault::device_error;
+  return fault == "overflow" ? Fault::overflow : Fault::none;
+}
+
+/// The same physics and limits, with nothing that asks for the failed device or its kind.
+Settings fallback_settings(Settings settings, const std::string& host_backend) {
+  for (const Setting& reset :
+       {setting::device, setting::gpu_only, setting::inject_fault, setting::launch_shape}) {
+    settings.set(reset.key, reset.preset);
+  }
+  settings.set(setting::memory_initial.key, "0");
+  settings.set(setting::backend.key, host_backend);
+  return settings;
+}
+
+}  // namespace
+
+std::shared_ptr<Runtime> Runtime::start(Parts parts) {
+  auto runtime = std::make_shared<Runtime>(completed(std::move(parts)));
+  if (runtime->fault_ == Fault::hang) {
+    const Module* endless = runtime->parts_.registry.endless_module();
+    if (endless == nullptr) {
+      throw Error(ErrorKind::settings,
+                  "inject_fault = hang needs a registry with an endless module");
+    }
+    runtime->kernels_.of(*endless);
+  }
+  runtime->watchdog().listen(runtime);
+  return runtime;
+}
+
+Runtime::Runtime(Parts parts)
+    : parts_(std::move(parts)),
+      is_timed_(settings().text(setting::timers) != "off"),
+      debug_{settings().flag(setting::debug_sync), settings().flag(setting::debug_poison),
+             settings().flag(setting::debug_guards)},
+      policy_(policy_for(settings(), shared().device->is_host())),
+      fault_(fault_of(settings())),
+      kernels_(shared().programs, timers(), settings(),
+               style_for(settings(), shared().device->info().kind)),
+      workers_(*this, static_cast<std::size_t>(settings().integer(setting::streams))),
+      tables_(parts_.registry.settings_tables()) {}
+
+std::shared_ptr<Heap> Runtime::make_slot(std::string_view name) {
+  throw_if_finalized();
+  return std::make_shared<Heap>(parts_.shared, shared().arena.add_slot(name), debug_);
+}
+
+BufferRange Runtime::upload_permanent(std::string_view name, std::span<const std::byte> bytes) {
+  // The size of an element is not known here, so the padding is that of the widest lanes.
+  constexpr std::size_t lane_bytes = sizeof(u64);
+  const auto heap = std::make_shared<Heap>(parts_.shared, shared().arena.permanent(), debug_);
+  BufferRange range = heap->allocate(name, Space::permanent,
+                                     round_up(bytes.size(), lane_bytes) / lane_bytes, lane_bytes);
+  shared().arena.upload_permanent(range.state->offset, bytes);
+  range.bytes = bytes.size();
+  return range;
+}
+
+std::shared_ptr<StreamState> Runtime::fork() {
+  const std::lock_guard lock(mutex_);
+  throw_if_finalized();
+  if (spare_streams_.empty()) {
+    return streams_.emplace_back(
+        std::make_shared<StreamState>(shared_from_this(), next_stream_id()));
+  }
+  std::shared_ptr<StreamState> stream = std::move(spare_streams_.back());
+  spare_streams_.pop_back();
+  return stream;
+}
+
+void Runtime::recycle(std::shared_ptr<StreamState> stream) {
+  const std::lock_guard lock(mutex_);
+  if (!is_finalized_) spare_streams_.push_back(std::move(stream));
+}
+
+void Runtime::note_stream_failure(const Error& error) {
+  const std::lock_guard lock(mutex_);
+  if (!stream_failure_) stream_failure_ = error;
+}
+
+void Runtime::add_chain(const std::shared_ptr<EventSource>& chain, SettingsTable table) {
+  const std::lock_guard lock(mutex_);
+  throw_if_finalized();
+  tables_.push_back(table);
+  check_keys(settings(), tables_, false);
+  chains_.push_back(chain);
+}
+
+void Runtime::check_all_keys() {
+  kernels_.warn_of_unknown_kernels(log());
+  const std::lock_guard lock(mutex_);
+  settings().check(tables_);
+}
+
+// Only the watchdog's thread calls this, so the runtime is started once.
+std::shared_ptr<Runtime> Runtime::fallback() {
+  std::unique_lock lock(mutex_);
+  if (fallback_) return fallback_;
+  lock.unlock();
+  const std::string host = host_backend_name(parts_.registry);
+  if (host.empty()) throw Error(ErrorKind::no_device, "no backend runs on the host");
+  auto started =
+      start({fallback_settings(settings(), host), log(), parts_.registry, nullptr, parts_.timers});
+  log().warning("the events go on with the backend " + host);
+  lock.lock();
+  return fallback_ = std::move(started);
+}
+
+std::vector<std::shared_ptr<StreamState>> Runtime::streams() {
+  const std::lock_guard lock(mutex_);
+  return streams_;
+}
+
+std::vector<std::shared_ptr<EventSource>> Runtime::chains() {
+  std::vector<std::shared_ptr<EventSource>> alive;
+  const std::lock_guard lock(mutex_);
+  for (const auto& weak : chains_) {
+    if (auto chain = weak.lock()) alive.push_back(std::move(chain));
+  }
+  return alive;
+}
+
+bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
+  std::vector<Event> of_streams;
+  std::vector<Event> of_chains;
+  for (const auto& stream : streams()) of_streams.push_back(stream->unfinished());
+  for (const auto& chain : chains()) chain->collect_unfinished(of_chains);
+  const auto ends = [&](const Event& event) { return wait_for_end(event, deadline, stop); };
+  if (!std::ranges::all_of(of_chains, ends) || !std::ranges::all_of(of_streams, ends)) return false;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto failure = std::exchange(stream_failure_, std::nullopt)) throw Error(*failure);
+  }
+  if (watchdog().has_failed()) wait_all(of_streams);  // Their workers may not have noticed yet.
+  if (policy_ == FailurePolicy::fail) watchdog().throw_if_failed();
+  return true;
+}
+
+void Runtime::finalize() {
+  if (is_finalized_.exchange(true)) return;
+  for (const auto& chain : chains()) chain->close();
+  for (const auto& stream : streams()) stream->unfinished();  // Checks for kernels' errors.
+  workers_.stop();
+  watchdog().await_listeners();  // One of them may be starting the fallback.
+  const Error reason = watchdog().failure().value_or(
+      Error(ErrorKind::cancelled, "the Reconstruction ended while this work waited for an event"));
+  for (const auto& stream : streams()) stream->close(reason);
+
+  std::unique_lock lock(mutex_);
+  const auto ended_streams = std::exchange(streams_, {});
+  spare_streams_.clear();
+  const auto fallback = fallback_;
+  lock.unlock();
+  if (fallback) fallback->finalize();
+  const auto timeout = watchdog().timeout();
+  shared().events->callbacks().drain(timeout.count() == 0 ? Deadline() : Deadline(timeout));
+}
+
+void Runtime::throw_if_finalized() const {
+  if (is_finalized_)
+    throw Error(ErrorKind::usage, "this Reconstruction was finalized, and takes no work");
+}
+
+void Runtime::device_failed(const Error& error) {
+  for (const auto& stream : streams()) stream->abort(error);
+}
+
+}  // namespace gpureco::detail

@@ -1,0 +1,101 @@
+// One Reconstruction's work on one device.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "Base/detail/device/shared_device.hpp"
+#include "Base/detail/exec/workers.hpp"
+
+namespace gpureco::detail {
+
+class StreamState;
+
+enum class Fault { none, hang, device_error, overflow };
+enum class FailurePolicy { fail, skip, fallback };
+
+/// A chain, as far as a runtime has to know it.
+class EventSource {
+ public:
+  virtual ~EventSource() = default;
+  virtual void collect_unfinished(std::vector<Event>& events) = 0;
+  /// Refuses new events, and waits for the others.
+  virtual void close() = 0;
+};
+
+/// Its workers and streams keep it alive until `finalize`, and a worker that is stuck for ever.
+class Runtime : public FailureListener, public std::enable_shared_from_this<Runtime> {
+ public:
+  struct Parts {
+    Settings settings;
+    Logger log;
+    BackendRegistry registry;
+    std::shared_ptr<SharedDevice> shared;  ///< Null to open a device.
+    std::shared_ptr<Timers> timers;        ///< Null for new ones.
+  };
+  static std::shared_ptr<Runtime> start(Parts parts);
+  explicit Runtime(Parts parts);
+
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  [[nodiscard]] const Settings& settings() const { return parts_.settings; }
+  [[nodiscard]] const Logger& log() const { return parts_.log; }
+  [[nodiscard]] SharedDevice& shared() const { return *parts_.shared; }
+  [[nodiscard]] Watchdog& watchdog() const { return shared().device->watchdog(); }
+  [[nodiscard]] Timers& timers() const { return *parts_.timers; }
+  [[nodiscard]] bool is_timed() const { return is_timed_; }
+  [[nodiscard]] DebugOptions debug() const { return debug_; }
+  /// Never `fallback` on the host's backend.
+  [[nodiscard]] FailurePolicy policy() const { return policy_; }
+  Kernels& kernels() { return kernels_; }
+  Workers& workers() { return workers_; }
+
+  std::shared_ptr<Heap> make_slot(std::string_view name);
+  BufferRange upload_permanent(std::string_view name, std::span<const std::byte> bytes);
+
+  std::shared_ptr<StreamState> fork();
+  /// Takes back a stream that is joined and has no work left.
+  void recycle(std::shared_ptr<StreamState> stream);
+  /// For the next `synchronize` to throw, since nobody may hold a checkpoint of that stream.
+  void note_stream_failure(const Error& error);
+  unsigned next_stream_id() { return stream_ids_++; }
+
+  /// Checks the keys of the chain's table.
+  void add_chain(const std::shared_ptr<EventSource>& chain, SettingsTable table);
+  /// Throws for a key that no table so far has.
+  void check_all_keys();
+  /// The fault to inject, for the first caller only.
+  Fault take_fault() { return fault_.exchange(Fault::none); }
+  /// The runtime on the host's backend that takes over after a failure. Starts at the first call.
+  std::shared_ptr<Runtime> fallback();
+
+  bool synchronize(Deadline deadline, const std::stop_token& stop);
+  void finalize();
+  void throw_if_finalized() const;
+  void device_failed(const Error& error) override;
+
+ private:
+  std::vector<std::shared_ptr<StreamState>> streams();
+  std::vector<std::shared_ptr<EventSource>> chains();
+
+  const Parts parts_;
+  const bool is_timed_;
+  const DebugOptions debug_;
+  const FailurePolicy policy_;
+  std::atomic<Fault> fault_;
+  Kernels kernels_;
+  Workers workers_;
+  std::atomic<unsigned> stream_ids_ = 0;
+  std::atomic<bool> is_finalized_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<StreamState>> streams_;
+  std::vector<std::shared_ptr<StreamState>> spare_streams_;
+  std::vector<std::weak_ptr<EventSource>> chains_;
+  std::vector<SettingsTable> tables_;
+  std::shared_ptr<Runtime> fallback_;
+  std::optional<Error> stream_failure_;
+};
+
+}  // namespace gpureco::detail

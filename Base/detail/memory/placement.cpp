@@ -1,0 +1,52 @@
+#include "Base/detail/memory/placement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "Base/error.hpp"
+
+namespace gpureco::detail {
+
+Footprint footprint(std::string_view name, std::size_t count, std::size_t element_size,
+                    bool guarded) {
+  constexpr std::size_t pack = 16;
+  constexpr std::size_t most_bytes = std::size_t{1} << 48;  // Sums of such sizes cannot wrap.
+  if (count > most_bytes / element_size) {
+    throw Error(ErrorKind::out_of_memory,
+                fmt::format("the buffer {} cannot have {} elements of {} bytes", name, count,
+                            element_size));
+  }
+  const std::size_t padded = (count + pack) * element_size + (guarded ? guard_bytes : 0);
+  return {count * element_size, round_up(count, pack) * element_size,
+          round_up(padded, buffer_alignment)};
+}
+
+// The largest go first, each as low as it can: small ones then fill the gaps.
+std::size_t place_tenants(std::span<Tenant> tenants, std::vector<Tenant*>& order) {
+  order.clear();
+  for (Tenant& tenant : tenants) order.push_back(&tenant);
+  std::ranges::sort(order, [](const Tenant* a, const Tenant* b) {
+    return a->extent.bytes != b->extent.bytes ? a->extent.bytes > b->extent.bytes : a < b;
+  });
+  std::size_t size = slot_header_bytes;
+  // Those before `next` are placed, and kept sorted by offset.
+  for (auto next = order.begin(); next != order.end(); ++next) {
+    Tenant& tenant = **next;
+    Extent& extent = tenant.extent;
+    extent.offset = slot_header_bytes;
+    for (const Tenant* other : std::span(order.begin(), next)) {
+      if (other->last_step < tenant.first_step || other->first_step > tenant.last_step) continue;
+      if (other->extent.offset >= extent.end()) break;
+      extent.offset = std::max(extent.offset, other->extent.end());
+    }
+    size = std::max(size, extent.end());
+    const auto above = std::find_if(order.begin(), next, [&](const Tenant* other) {
+      return other->extent.offset > extent.offset;
+    });
+    std::rotate(above, next, next + 1);
+  }
+  return size;
+}
+
+}  // namespace gpureco::detail

@@ -1,0 +1,59 @@
+// One part of the arena: the permanent data, or a slot.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "Base/backend.hpp"
+#include "Base/detail/memory/placement.hpp"
+#include "Base/statistics.hpp"
+
+namespace gpureco::detail {
+
+enum class Space { slot, constant, permanent };
+
+/// The arena moves a region only while nobody is on a visit or holds a lease. Its mutex guards all
+/// but the atomics.
+struct Region {
+  enum class Role {
+    permanent,
+    held,   ///< A user's Slot. Its contents survive a move, like the permanent data.
+    event,  ///< Leased to one event at a time.
+  };
+  struct Held {
+    std::string name;
+    Extent extent;
+  };
+
+  Role role = Role::event;
+  std::string name;
+  Extent place;  ///< In the arena: the constant block, then the data. Empty until first needed.
+  std::size_t data_bytes = 0;
+  std::shared_ptr<backend::Memory> data;
+  std::shared_ptr<backend::Memory> constants;
+
+  std::vector<Held> buffers;  ///< Sorted by offset, as is the next.
+  std::vector<Held> constant_values;
+
+  bool is_leased = false;
+  std::size_t leased_bytes = 0;
+  std::shared_ptr<const std::vector<BufferPlace>> tenant_labels;  ///< Of the last event.
+  std::vector<Tenant> tenants;
+  std::shared_ptr<const void> constants_image;  ///< What the constant block holds; the lessee's.
+
+  std::atomic<u32> launches = 0;
+  // Counts the clearings of the error record, so that other streams notice what they missed.
+  std::atomic<u32> clearings_begun = 0;
+  std::atomic<u32> clearings_done = 0;
+
+  [[nodiscard]] backend::Memory& memory(Space space) const {
+    return space == Space::constant ? *constants : *data;
+  }
+  std::vector<Held>& held(Space space) {
+    return space == Space::constant ? constant_values : buffers;
+  }
+};
+
+}  // namespace gpureco::detail
