@@ -11,6 +11,7 @@
 //                  GR_CONST(type, name)      one value in the constant block
 //                  GR_VALUE(type, name)      a value of at most eight bytes
 //                  GR_SHARED(type, name)     one value in the group's local memory; not passed
+//                  GR_GROUP(make, arguments) the body gets make(work, arguments) as one argument
 //   GR_ERROR(name, message)                        a code for raise_error; each {} takes a value
 #ifndef GR_KERNEL
 #define GR_KERNEL(name, load, group_size, arguments)
@@ -28,6 +29,9 @@
 #ifndef GR_SHARED
 #define GR_SHARED(type, name)
 #endif
+#ifndef GR_GROUP
+#define GR_GROUP(make, arguments) arguments
+#endif
 
 #include GR_TABLE
 
@@ -39,3 +43,4 @@
 #undef GR_CONST
 #undef GR_VALUE
 #undef GR_SHARED
+#undef GR_GROUP

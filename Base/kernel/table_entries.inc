@@ -14,6 +14,7 @@
 #define GR_CONST(type, name) , (GR_CONSTANT const type*)(gr_constants + gr_given->name)
 #define GR_VALUE(type, name) , gr_given->name
 #define GR_SHARED(type, name) , (GR_LOCAL type*)gr_shared
+#define GR_GROUP(make, arguments) , make(gr_work arguments)
 #include "Base/kernel/table.inc"
 
 // Local memory has to be declared in the entry point itself.
