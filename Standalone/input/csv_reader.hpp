@@ -1,4 +1,4 @@
-// The rows of a table of clusters. docs/standalone.md lists the forms that it takes.
+// The rows of a table of clusters. docs/command-line.md lists the forms that it takes.
 #pragma once
 
 #include <optional>

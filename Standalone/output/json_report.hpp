@@ -1,4 +1,4 @@
-// The report for programs. docs/standalone.md lists its keys.
+// The report for programs. docs/command-line.md lists its keys.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

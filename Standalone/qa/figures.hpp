@@ -11,7 +11,7 @@ namespace gpureco::standalone::qa {
 /// Tables, overall and against pT and eta. `events_done` is the run's count, with or without truth.
 std::string to_text(const Tally& tally, std::size_t events_done);
 
-/// docs/seeing.md lists the keys.
+/// docs/reports.md lists the keys.
 nlohmann::ordered_json to_json(const Tally& tally);
 
 }  // namespace gpureco::standalone::qa

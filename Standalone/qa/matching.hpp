@@ -1,4 +1,4 @@
-// Holds one event's tracks against its truth. docs/seeing.md gives the definitions.
+// Holds one event's tracks against its truth. docs/reports.md gives the definitions.
 #pragma once
 
 #include <span>

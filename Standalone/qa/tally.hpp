@@ -27,7 +27,7 @@ class Errors {
   bool operator==(const Errors&) const = default;
 };
 
-/// The particles and tracks of one bin. docs/seeing.md defines the words.
+/// The particles and tracks of one bin. docs/reports.md defines the words.
 struct Counts {
   u64 primaries = 0;  ///< Findable ones.
   u64 found_primaries = 0;

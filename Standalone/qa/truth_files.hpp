@@ -1,4 +1,4 @@
-// The truth of an event that comes from a file. docs/seeing.md describes the two tables.
+// The truth of an event that comes from a file. docs/reports.md describes the two tables.
 #pragma once
 
 #include <optional>

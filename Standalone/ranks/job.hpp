@@ -1,5 +1,5 @@
 // A run of several ranks, as one of them sees it. Every rank runs events and keeps its own ledger;
-// the first one also hands the events out, and merges the ledgers. docs/clusters.md has the rules.
+// the first one also hands the events out, and merges the ledgers. See docs/batch-jobs.md.
 #pragma once
 
 #include <condition_variable>

@@ -1,4 +1,4 @@
-// Seeded events with their truth. docs/standalone.md describes the model.
+// Seeded events with their truth. docs/command-line.md describes the model.
 #pragma once
 
 #include <cmath>
