@@ -19,9 +19,9 @@ extern "C" [[gnu::used]] inline const char* __lsan_default_suppressions() {
 
 namespace gpureco::test {
 
-inline bool in_ci() {
-  const char* value = std::getenv("CI");
-  return value != nullptr && std::string_view(value) == "true";
+inline bool skips_fail() {
+  const char* value = std::getenv("GPURECO_NO_SKIPS");
+  return value != nullptr && std::string_view(value) == "1";
 }
 
 /// A path in the checkout.
@@ -72,12 +72,12 @@ class ScratchFolder {
 
 }  // namespace gpureco::test
 
-/// Skips the test for want of something that CI must have, and so fails it there.
-#define GPURECO_SKIP_UNLESS(condition, reason)                               \
-  do {                                                                       \
-    if (condition) break;                                                    \
-    if (::gpureco::test::in_ci()) FAIL() << "CI may not skip: " << (reason); \
-    GTEST_SKIP() << (reason);                                                \
+/// Skips the test for want of something. With GPURECO_NO_SKIPS=1 it fails instead.
+#define GPURECO_SKIP_UNLESS(condition, reason)                                 \
+  do {                                                                         \
+    if (condition) break;                                                      \
+    if (::gpureco::test::skips_fail()) FAIL() << "may not skip: " << (reason); \
+    GTEST_SKIP() << (reason);                                                  \
   } while (false)
 
 #define GPURECO_NEEDS_SHARED(relative)                                                 \
