@@ -56,7 +56,7 @@ install(DIRECTORY config DESTINATION "${CMAKE_INSTALL_DATADIR}/gpureco")
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/gpureco")
 
 configure_file(cmake/gpureco-config.cmake.in gpureco-config.cmake @ONLY)
-write_basic_package_version_file(gpureco-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gpureco-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES
   "${PROJECT_BINARY_DIR}/gpureco-config.cmake" "${PROJECT_BINARY_DIR}/gpureco-config-version.cmake"
   cmake/gpureco_add_kernels.cmake cmake/gpureco_spirv_tools.cmake

@@ -9,13 +9,12 @@ import shutil
 import subprocess
 import sys
 import unittest
-from pathlib import Path
 from typing import Any
 
 from binary import BINARY, BUILD, ROOT, BinaryTest
 
 # Written by the first release, and never to be written again.
-VERSION_1 = Path(__file__).with_name("layout_1.h5")
+VERSION_1 = ROOT / "test/release/0.1.0/files/layout_1.h5"
 RUN = "run --backend cpu --json run.json"
 
 
