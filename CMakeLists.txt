@@ -39,4 +39,5 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+  include(cmake/doxygen.cmake)
 endif()
