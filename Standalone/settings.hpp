@@ -51,7 +51,7 @@ inline constexpr Setting output =
          "A folder for NAME.tracks.csv, or an .h5 file. For tune, the settings file");
 inline constexpr Setting json = text("output.json", "json", "", "The file for the JSON report");
 inline constexpr Setting qa =
-    flag("output.qa", "qa", "false", "Hold the tracks against the truth of simulated events");
+    flag("output.qa", "qa", "false", "Compare the tracks with the truth of simulated events");
 inline constexpr Setting report =
     text("output.report", "report", "", "The file for an HTML page with an event display");
 inline constexpr Setting report_clusters =

@@ -91,7 +91,7 @@ std::string speed_lines(const RunReport& report, const RunTotals& totals) {
   if (totals.latency.max == 0) return found;
   return found +
          line("Throughput",
-              fmt::format("{} events/s, {:.2f} million clusters/s",
+              fmt::format("{} events/s, {:.2f} million clusters/s, without input and output",
                           rate_text(totals.events_per_second), totals.clusters_per_second / 1e6)) +
          line("Latency", fmt::format("p50 {:.2f} ms, p90 {:.2f} ms, p99 {:.2f} ms, max {:.2f} ms",
                                      totals.latency.median, totals.latency.p90, totals.latency.p99,

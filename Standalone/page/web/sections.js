@@ -6,7 +6,10 @@ function overview() {
   const speed = !summary.events_per_second
     ? []
     : [
-        [fixed(summary.events_per_second, summary.events_per_second < 1 ? 3 : 1), "events/s"],
+        [
+          fixed(summary.events_per_second, summary.events_per_second < 1 ? 3 : 1),
+          "events/s, without files",
+        ],
         [fixed(summary.clusters_per_second / 1e6, 2), "million clusters/s"],
         [
           fixed(summary.latency_ms.p50, 2, " ms"),
