@@ -13,13 +13,11 @@ find_package(fmt REQUIRED)
 gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
   TABLE kernels/tpc.def
   TYPES event.h kernels/data.h
-  BODIES kernels/following.h kernels/selection.h kernels/matching.h kernels/assembly.h
-         kernels/output.h)
+  BODIES find/following.h find/selection.h merge/matching.h merge/assembly.h fit/output.h)
 
 add_library(gpureco_tpc STATIC
   tracking.cpp
   detail/geometry.cpp
-  detail/steps.cpp
   detector.cpp
   detector_text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")

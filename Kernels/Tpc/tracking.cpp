@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "Base/error.hpp"
-#include "Kernels/Tpc/detail/geometry.hpp"
-#include "Kernels/Tpc/detail/steps.hpp"
-#include "gpureco_tpc_kernels.hpp"
+#include "Kernels/Tpc/find/steps.hpp"
+#include "Kernels/Tpc/fit/steps.hpp"
+#include "Kernels/Tpc/grid/steps.hpp"
+#include "Kernels/Tpc/merge/steps.hpp"
 
 namespace gpureco::tpc {
 namespace {
@@ -96,10 +96,8 @@ Tracks::Tracks(Results results)
       cluster_ids_(results_.get<u32>("cluster_ids")) {}
 
 Caps Tracks::caps() const {
-  const auto counters = results_.get<u32>("counters");
-  return {.links = counters[detail::capped_links],
-          .searches = counters[detail::capped_searches],
-          .matches = counters[detail::capped_matches]};
+  const detail::Counters& counters = results_.get<detail::Counters>("counters")[0];
+  return {counters.capped_links, counters.capped_searches, counters.capped_matches};
 }
 
 Tracking::Tracking(Reconstruction& rec, const Detector& detector)
@@ -111,10 +109,10 @@ Tracking::Tracking(Reconstruction& rec, const Detector& detector)
   parameters_ = plan().constant("parameters", parameters_from(plan().settings()));
   add<detail::GridStep>("grid", geometry);
   add<detail::FindStep>("find", geometry);
-  add<detail::SelectStep>("select");
-  add<detail::MergeStep>("merge");
-  add<detail::AssembleStep>("assemble");
-  add<detail::FitStep>("fit");
+  add<detail::SelectStep>("select", geometry);
+  add<detail::MergeStep>("merge", geometry);
+  add<detail::AssembleStep>("assemble", geometry);
+  add<detail::FitStep>("fit", geometry);
 }
 
 void Tracking::change(std::string_view key, std::string_view value) {

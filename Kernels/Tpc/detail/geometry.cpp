@@ -19,6 +19,40 @@ ErrorModel variances_of(const ClusterError& error) {
           error.angular * error.angular};
 }
 
+/// Detectors that differ little get the same cuts.
+float rounded(double value, int digits) {
+  const double unit = std::pow(10.0, std::floor(std::log10(value)) + 1 - digits);
+  return static_cast<float>(std::round(value / unit) * unit);
+}
+
+Cuts cuts_for(const Detector& detector) {
+  const auto worst = [&](const ClusterError& error) {
+    return std::hypot(error.base, error.diffusion * std::sqrt(detector.drift_length));
+  };
+  const float error = rounded(std::max(worst(detector.error_y), worst(detector.error_z)), 1);
+  const float radius = rounded(detector.rows.back().x, 2);
+  const auto square = [](float x) { return x * x; };
+  return {.max_kink_chi2 = 12,
+          .seed_position_variance = square(2 * error),
+          .steepest_sin_phi = 0.98F,
+          .widest_search_variance = square(20 * error),
+          .trusted_chi2 = 12,
+          .pad_edge_margin = 5 * error,
+          .min_owned_share = 0.7F,
+          .edge_drift = detector.drift_length / 50,
+          .curler_reach = 1.15F * detector.rows.back().x,
+          .max_sideways_miss = 6 * radius / 125,
+          .max_z_miss = 6 * radius / 125,
+          .max_overlap = radius / 50,
+          .max_gap = 4 * radius / 5,
+          .max_tan_lambda_difference = 0.2F,
+          .min_cos_half_turn = 0.35F,
+          .wall_chi2 = 12,
+          .sagitta_error = 3 * error,
+          .prior_position_variance = square(10 * error),
+          .prior_sagitta = 30 * error};
+}
+
 void set_material(Geometry& geometry, const Detector& detector) {
   const Gas& gas = detector.gas;
   const double kick = highland_energy * highland_energy;
@@ -59,6 +93,7 @@ void set_rows(Geometry& geometry, const Detector& detector) {
 Geometry geometry_of(const Detector& detector) {
   Geometry geometry{};
   geometry.drift_length = detector.drift_length;
+  geometry.cuts = cuts_for(detector);
   geometry.error_y = variances_of(detector.error_y);
   geometry.error_z = variances_of(detector.error_z);
   set_material(geometry, detector);

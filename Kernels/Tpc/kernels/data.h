@@ -23,25 +23,41 @@ enum { candidate_bits = 23, max_candidates = 1 << candidate_bits };
 /// The variance of a cluster coordinate is base + diffusion * drift + angular * pad length *
 /// slope^2.
 typedef struct ErrorModel {
-  float base;
-  float diffusion;
-  float angular;
+  float base, diffusion, angular;
 } ErrorModel;
+
+/// What the tracker accepts, and how little it trusts a first guess. `cuts_for` scales the lengths
+/// from the detector.
+typedef struct Cuts {
+  float max_kink_chi2;  ///< How far from straight three clusters of a seed may be.
+  float seed_position_variance;
+  float steepest_sin_phi;  ///< That is followed.
+  float widest_search_variance;
+  float trusted_chi2;     ///< A cluster beyond it is kept, but weighs less and does not end a gap.
+  float pad_edge_margin;  ///< So close to the last pad, a missing cluster is no hole.
+  float min_owned_share;  ///< Of a piece's clusters. It may share the others.
+  float edge_drift;       ///< So close to the end of the drift volume, no other piece follows.
+  float curler_reach;     ///< A track is expected back if its circle stays within this radius.
+
+  // Two ends that fail these are not worth a chi2.
+  float max_sideways_miss, max_z_miss, max_overlap, max_gap;
+  float max_tan_lambda_difference, min_cos_half_turn;
+  float wall_chi2;  ///< The price of a way through the inner wall, where chance matches are likely.
+
+  float sagitta_error;                           ///< Of an initial estimate.
+  float prior_position_variance, prior_sagitta;  ///< So wide that the estimate only guides the fit.
+} Cuts;
 
 /// The detector, in the form that the kernels use.
 typedef struct Geometry {
-  u32 rows;
-  u32 wedges;
+  u32 rows, wedges;
   float drift_length;
   float border_slope;  ///< y / x on the border between two wedges.
 
-  // The units of the grid's fixed-point coordinates.
-  float x_unit;
-  float y_unit;
-  float z_unit;
+  float x_unit, y_unit, z_unit;  ///< Of the grid's fixed-point coordinates.
 
-  ErrorModel error_y;
-  ErrorModel error_z;
+  Cuts cuts;
+  ErrorModel error_y, error_z;
   float gas_scattering;   ///< The scattering angle's variance in 1 cm, times (beta p)^2.
   float wall_scattering;  ///< The same for all material inside the first row.
   float gas_stopping;     ///< The factor of the Bethe formula, GeV/cm.
@@ -51,10 +67,8 @@ typedef struct Geometry {
   float row_half_width[max_rows];
   float pad_length[max_rows];
 
-  // The azimuth of each wedge's x axis.
-  float alpha[max_wedges];
-  float cos_alpha[max_wedges];
-  float sin_alpha[max_wedges];
+  float alpha[max_wedges];  ///< The azimuth of each wedge's x axis.
+  float cos_alpha[max_wedges], sin_alpha[max_wedges];
 } Geometry;
 
 /// Searches allow for this many times the angular term: a cluster that is missed costs more than
@@ -65,50 +79,67 @@ GR_DEFINE float search_angular_scale = 4.0F;
 typedef struct Parameters {
   float field;  ///< The curvature, 1/cm, for q/pT = 1 c/GeV. Positive turns anticlockwise.
   float mass;   ///< Assumed of every particle, GeV/c^2.
-  float search_chi2;
-  float outlier_chi2;
-  float merge_chi2;
-  u32 max_holes;
-  u32 min_clusters;
+  float search_chi2, outlier_chi2, merge_chi2;
+  u32 max_holes, min_clusters;
 } Parameters;
 
 /// One search for seeds, on every other row from `first_row` to `last_row`.
 typedef struct Pass {
   u32 index;
-  u32 first_row;
-  u32 last_row;
+  u32 first_row, last_row;
   float max_slope_y;  ///< dy/dx
   float max_slope_z;  ///< dz/dx
 } Pass;
 
-/// The words of an event's counters.
-enum {
-  fitted_tracks,
-  cluster_id_count,
-  capped_links,     ///< Clusters with more possible neighbours than were tried.
-  capped_searches,  ///< Steps of the Kalman filter with more clusters in reach than were tried.
-  capped_matches,   ///< Ends of pieces with more possible partners than were tried.
-  band_size,        ///< Clusters in the rows of the current pass.
-  seed_count,       ///< Of the current pass.
-  candidate_total,
-  table_words,
-  candidates_before_pass,  ///< One word for each pass, and one more.
-  counter_words = candidates_before_pass + max_passes + 1
-};
+typedef struct Counters {
+  u32 capped_links;     ///< Clusters with more possible neighbours than were tried.
+  u32 capped_searches;  ///< Steps of the Kalman filter with more clusters in reach than were tried.
+  u32 capped_matches;   ///< Ends of pieces with more possible partners than were tried.
+  u32 band_size;        ///< Clusters in the rows of the current pass.
+  u32 seeds;            ///< Of the current pass.
+  u32 candidates, table_entries, tracks, cluster_ids;
+  u32 candidates_before_pass[max_passes + 1];
+} Counters;
+
+// Buffers of single words have a type for each meaning, so that swapping two does not compile.
+// clang-format off
+typedef struct Point { u32 bits; } Point;              ///< z and y, in fixed point.
+typedef struct Place { u32 bits; } Place;              ///< Row, wedge and x.
+typedef struct PlaceById { Place place; } PlaceById;   ///< In the order of the input.
+typedef struct Fingerprint { u32 bits; } Fingerprint;  ///< Of a cluster's exact position.
+typedef struct ClusterId { u32 id; } ClusterId;        ///< Of a cluster of the grid.
+typedef struct Bucket { u32 index; } Bucket;           ///< Of an item that is to be sorted.
+typedef struct CellStart { u32 first; } CellStart;     ///< The first cluster of a cell.
+typedef struct DipStart { u32 first; } DipStart;       ///< The first end of a bucket of dips.
+typedef struct Flag { u32 is_set; } Flag;
+typedef struct Seed { u32 cluster; } Seed;             ///< From the first cluster of its pass.
+typedef struct Entry { int cluster; } Entry;           ///< Of the table of candidates.
+typedef struct Claim { u32 bits; } Claim;              ///< The best candidate on a cluster.
+typedef struct DipKey { u32 steps; } DipKey;           ///< |tan lambda| in fixed point.
+typedef struct OpenEnd { int end; } OpenEnd;
+typedef struct Choice { int end; } Choice;             ///< The end that an end would continue in.
+typedef struct Join { int end; } Join;                 ///< The end that it does continue in.
+typedef struct TrackStart { int end; } TrackStart;
+typedef struct FirstPiece { u32 index; } FirstPiece;   ///< Of a track.
+typedef struct Offset { u32 first; } Offset;           ///< Of a track, in the list of cluster ids.
+// clang-format on
 
 /// The two neighbours that lie straightest with a cluster, as indices of the grid.
 typedef struct Links {
-  int inner;
-  int outer;
+  int inner, outer;
 } Links;
 
 /// What is left of a candidate when it has given up the ends that others claim.
 typedef struct Piece {
-  u32 first_row;
-  u32 last_row;
+  u32 first_row, last_row;
   u32 clusters;  ///< 0 if nothing is left.
   u32 owned;     ///< Those that no better candidate claims.
 } Piece;
+
+/// The rows of a track's first leg.
+typedef struct Leg {
+  u32 first_row, last_row;
+} Leg;
 
 /// What an end may be joined to, besides a further piece of its own leg.
 enum {
@@ -121,12 +152,10 @@ enum {
 typedef struct End {
   float x, y, z;           ///< Global frame.
   float cos_phi, sin_phi;  ///< Of the heading, in the global frame.
-  float tan_lambda;
-  float q_over_pt;
+  float tan_lambda, q_over_pt;
   float covariance[15];  ///< In the frame whose x axis is the heading.
   int id;                ///< Twice the piece's index, and one more for its outer end.
-  int row;
-  int kind;
+  int row, kind;
 } End;
 
 /// Ends are sorted by |tan lambda|, in steps of 1 / dip_buckets_per_unit.

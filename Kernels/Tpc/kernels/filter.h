@@ -85,7 +85,7 @@ GR_FN Step plan_step(const State* state, vfloat dx, float field) {
   return step;
 }
 
-GR_FN void take_step(State* state, const Step* step, float field) {
+GR_FN void propagate(State* state, const Step* step, float field) {
   const vfloat tan_lambda = state->p[p_tan_lambda];
   const vfloat slope = step->chord_slope;
   const vfloat dy_per_q_over_pt =
@@ -138,7 +138,7 @@ GR_FN void reverse(State* state, vfloat sign) {
 }
 
 /// Takes in a measurement of parameter i, in the lanes of `use`. Returns its chi2 there, else 0.
-GR_FN vfloat measure(State* state, int i, vfloat value, vfloat variance, vmask use) {
+GR_FN vfloat update(State* state, int i, vfloat value, vfloat variance, vmask use) {
   const vfloat weight = use ? 1.0F / (state->c[at(i, i)] + variance) : splat(0.0F);
   const vfloat residual = use ? value - state->p[i] : splat(0.0F);
   vfloat column[parameter_count];

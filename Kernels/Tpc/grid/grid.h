@@ -3,8 +3,8 @@
 // A cell is one bin in z of one layer. There are about as many cells as clusters, so a search reads
 // a few neighbouring words. A cluster takes two: its point (z and y, 16 bits each) and its place
 // (row, wedge and x). The units are far below any resolution: 80 um in z for a drift of 250 cm.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_GRID_H
-#define GPURECO_KERNELS_TPC_KERNELS_GRID_H
+#ifndef GPURECO_KERNELS_TPC_GRID_GRID_H
+#define GPURECO_KERNELS_TPC_GRID_GRID_H
 
 #include "Base/kernel/lanes.h"
 #include "Kernels/Tpc/event.h"
@@ -20,17 +20,18 @@ enum {
 
 typedef struct Grid {
   GR_GLOBAL const Geometry* geometry;
-  GR_GLOBAL const u32* cell_starts;
-  GR_GLOBAL const u32* points;
-  GR_GLOBAL const u32* places;
+  GR_GLOBAL const Cuts* cuts;
   u32 bins;  ///< Along z, in each layer.
+  GR_GLOBAL const CellStart* cell_starts;
+  GR_GLOBAL const Point* points;
+  GR_GLOBAL const Place* places;
 } Grid;
 
-/// For kernels that read clusters by their index, and search for none.
-GR_FN Grid grid_without_cells(GR_GLOBAL const Geometry* geometry, GR_GLOBAL const u32* points,
-                              GR_GLOBAL const u32* places) {
-  const Grid grid = {geometry, 0, points, places, 0};  // NOLINT(modernize-use-nullptr): OpenCL C
-  return grid;
+GR_FN Grid grid_of(Work work, GR_GLOBAL const Geometry* geometry, u32 bins,
+                   GR_GLOBAL const CellStart* cell_starts, GR_GLOBAL const Point* points,
+                   GR_GLOBAL const Place* places) {
+  const Grid grid = {geometry, &geometry->cuts, bins, cell_starts, points, places};
+  return (void)work, grid;
 }
 
 /// A cluster of the grid, in its wedge's frame.
@@ -39,10 +40,10 @@ typedef struct Hit {
   u32 wedge;
 } Hit;
 
-GR_FN u32 row_of(u32 place) { return place >> row_shift; }
-GR_FN u32 wedge_of(u32 place) { return (place >> x_bits) & wedge_mask; }
-GR_FN int y_steps_of(u32 point) { return (int)(point & point_mask) - point_zero; }
-GR_FN int z_steps_of(u32 point) { return (int)(point >> point_bits) - point_zero; }
+GR_FN u32 row_of(Place place) { return place.bits >> row_shift; }
+GR_FN u32 wedge_of(Place place) { return (place.bits >> x_bits) & wedge_mask; }
+GR_FN int y_steps_of(Point point) { return (int)(point.bits & point_mask) - point_zero; }
+GR_FN int z_steps_of(Point point) { return (int)(point.bits >> point_bits) - point_zero; }
 
 GR_FN vfloat y_of_points(GR_GLOBAL const Geometry* geometry, vint points) {
   return to_floats((points & (int)point_mask) - (int)point_zero) * geometry->y_unit;
@@ -53,9 +54,9 @@ GR_FN vfloat z_of_points(GR_GLOBAL const Geometry* geometry, vint points) {
 }
 
 GR_FN Hit hit_at(Grid grid, int index) {
-  const u32 point = grid.points[index];
-  const u32 place = grid.places[index];
-  const Hit hit = {(float)(place & x_mask) * grid.geometry->x_unit,
+  const Point point = grid.points[index];
+  const Place place = grid.places[index];
+  const Hit hit = {(float)(place.bits & x_mask) * grid.geometry->x_unit,
                    (float)y_steps_of(point) * grid.geometry->y_unit,
                    (float)z_steps_of(point) * grid.geometry->z_unit, wedge_of(place)};
   return hit;
@@ -66,7 +67,7 @@ GR_FN u32 first_cell(Grid grid, u32 row, u32 wedge) {
 }
 
 /// The index of the first cluster in this row or beyond it.
-GR_FN u32 row_start(Grid grid, u32 row) { return grid.cell_starts[first_cell(grid, row, 0)]; }
+GR_FN u32 row_start(Grid grid, u32 row) { return grid.cell_starts[first_cell(grid, row, 0)].first; }
 
 GR_FN u32 bin_of(int z_steps, u32 bins) {
   return ((u32)min_i(max_i(z_steps + point_zero, 0), point_mask) * bins) >> point_bits;
@@ -102,8 +103,9 @@ GR_FN bool is_valid(Work work, GR_GLOBAL const Geometry* geometry, Cluster clust
 /// Gives each cluster its cell, point and place. One beyond the grid is moved to its edge, where no
 /// track is followed.
 GR_FN void locate_clusters(Work work, GR_GLOBAL const Geometry* geometry, u32 bins,
-                           GR_GLOBAL const Cluster* clusters, GR_GLOBAL u32* cells,
-                           GR_GLOBAL u32* points, GR_GLOBAL u32* places, GR_GLOBAL u32* ties) {
+                           GR_GLOBAL const Cluster* clusters, GR_GLOBAL Bucket* cells,
+                           GR_GLOBAL Point* points, GR_GLOBAL PlaceById* places,
+                           GR_GLOBAL Fingerprint* ties) {
   const float per_x = 1.0F / geometry->x_unit;
   const float per_y = 1.0F / geometry->y_unit;
   const float per_z = 1.0F / geometry->z_unit;
@@ -118,18 +120,18 @@ GR_FN void locate_clusters(Work work, GR_GLOBAL const Geometry* geometry, u32 bi
     const float x = cluster.x * cos_alpha + cluster.y * sin_alpha;
     const float y = cluster.y * cos_alpha - cluster.x * sin_alpha;
     const u32 z_steps = index_of(cluster.z * per_z + rounded_zero, point_mask);
-    cells[id] = (cluster.row * wedges + wedge) * bins + ((z_steps * bins) >> point_bits);
-    points[id] = z_steps << point_bits | index_of(y * per_y + rounded_zero, point_mask);
-    places[id] =
+    cells[id].index = (cluster.row * wedges + wedge) * bins + ((z_steps * bins) >> point_bits);
+    points[id].bits = z_steps << point_bits | index_of(y * per_y + rounded_zero, point_mask);
+    places[id].place.bits =
         (u32)cluster.row << row_shift | wedge << x_bits | index_of(x * per_x + 0.5F, x_mask);
-    ties[id] = fingerprint(cluster);
+    ties[id].bits = fingerprint(cluster);
   }
 }
 
 /// Brings the places into the grid's order.
-GR_FN void arrange_places(Work work, GR_GLOBAL const u32* ids, GR_GLOBAL const u32* places_by_id,
-                          GR_GLOBAL u32* places) {
-  GR_FOR_EACH (i, work, work.items) places[i] = places_by_id[ids[i]];
+GR_FN void arrange_places(Work work, GR_GLOBAL const ClusterId* ids,
+                          GR_GLOBAL const PlaceById* places_by_id, GR_GLOBAL Place* places) {
+  GR_FOR_EACH (i, work, work.items) places[i] = places_by_id[ids[i].id].place;
 }
 
 #endif

@@ -1,9 +1,9 @@
 // Seeds, by cellular automaton. Each free cluster links to the two neighbours that lie straightest
 // with it; links that are not returned die; a long enough chain of the rest is a seed.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_SEEDING_H
-#define GPURECO_KERNELS_TPC_KERNELS_SEEDING_H
+#ifndef GPURECO_KERNELS_TPC_FIND_SEEDING_H
+#define GPURECO_KERNELS_TPC_FIND_SEEDING_H
 
-#include "Kernels/Tpc/kernels/grid.h"
+#include "Kernels/Tpc/grid/grid.h"
 
 /// A link skips a row: twice the lever arm, for half the clusters to try.
 enum { link_rows = 2 };
@@ -14,8 +14,7 @@ enum { min_seed_links = 2 };
 /// The caps that bound the time in dense or degenerate events, for each side of a cluster.
 enum { max_neighbours = 24, max_neighbour_scan = 512 };
 
-/// How far from straight three clusters may be, in variances of their kink.
-GR_DEFINE float max_kink_chi2 = 12.0F;
+GR_DEFINE Links no_links = {none, none};
 
 /// The free clusters of one layer that a track could reach from a given cluster.
 typedef struct Neighbours {
@@ -29,26 +28,26 @@ GR_FN bool is_in_pass(GR_CONSTANT const Pass* pass, u32 row) {
          (row - pass->first_row) % link_rows == 0;
 }
 
-GR_FN void find_neighbours(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT const Pass* pass,
-                           u32 point, u32 layer, float distance, Neighbours* found) {
+GR_FN void find_neighbours(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass,
+                           Point point, u32 layer, float distance, Neighbours* found) {
   const int y = y_steps_of(point);
   const int z = z_steps_of(point);
   const int reach_y =
       (int)index_of(pass->max_slope_y * distance / grid.geometry->y_unit, point_mask);
   const int reach_z =
       (int)index_of(pass->max_slope_z * distance / grid.geometry->z_unit, point_mask);
-  const u32 begin = grid.cell_starts[layer + bin_of(z - reach_z, grid.bins)];
-  const u32 end = grid.cell_starts[layer + bin_of(z + reach_z, grid.bins) + 1];
+  const u32 begin = grid.cell_starts[layer + bin_of(z - reach_z, grid.bins)].first;
+  const u32 end = grid.cell_starts[layer + bin_of(z + reach_z, grid.bins) + 1].first;
   const u32 stop = min_u(end, begin + max_neighbour_scan);
   u32 count = 0;
   u32 i = begin;
   // Every index is written, and kept only if near: there is no branch to mispredict.
   for (; i < stop && count < max_neighbours; ++i) {
-    const u32 other = grid.points[i];
+    const Point other = grid.points[i];
     found->indices[count] = (int)i;
     count += (u32)((u32)(y_steps_of(other) - y + reach_y) <= (u32)(2 * reach_y)) &
              (u32)((u32)(z_steps_of(other) - z + reach_z) <= (u32)(2 * reach_z)) &
-             (u32)(claims[i] == 0);
+             (u32)(claims[i].bits == 0);
   }
   found->count = count;
   found->capped = i < end;
@@ -59,7 +58,7 @@ typedef struct Slopes {
 } Slopes;
 
 /// dy/dx and dz/dx from one point to another, given 1 / dx.
-GR_FN Slopes slopes_between(Grid grid, u32 from, u32 to, float per_dx) {
+GR_FN Slopes slopes_between(Grid grid, Point from, Point to, float per_dx) {
   const Slopes slopes = {
       (float)(y_steps_of(to) - y_steps_of(from)) * (grid.geometry->y_unit * per_dx),
       (float)(z_steps_of(to) - z_steps_of(from)) * (grid.geometry->z_unit * per_dx)};
@@ -81,10 +80,10 @@ GR_FN bool is_straight(GR_GLOBAL const Geometry* geometry, u32 row, Slopes in, S
   const float kink_z = out.z - in.z;
   return kink_y * kink_y / worst_variance(geometry, geometry->error_y, row, in.y) +
              kink_z * kink_z / worst_variance(geometry, geometry->error_z, row, in.z) <
-         max_kink_chi2 * lever;
+         geometry->cuts.max_kink_chi2 * lever;
 }
 
-GR_FN Links straightest_pair(Grid grid, u32 row, u32 point, const Neighbours* inner,
+GR_FN Links straightest_pair(Grid grid, u32 row, Point point, const Neighbours* inner,
                              const Neighbours* outer, float per_inner, float per_outer) {
   Links best = {none, none};
   float least_kink = 1e30F;
@@ -104,13 +103,12 @@ GR_FN Links straightest_pair(Grid grid, u32 row, u32 point, const Neighbours* in
           slopes_between(grid, point, grid.points[best.outer], per_outer), per_inner, per_outer)) {
     return best;
   }
-  const Links no_links = {none, none};
   return no_links;
 }
 
-GR_FN Links link_cluster(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT const Pass* pass,
+GR_FN Links link_cluster(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass,
                          u32 index, u32* capped) {
-  const u32 point = grid.points[index];
+  const Point point = grid.points[index];
   const u32 row = row_of(grid.places[index]);
   const u32 wedge = wedge_of(grid.places[index]);
   GR_GLOBAL const float* row_x = grid.geometry->row_x;
@@ -118,7 +116,6 @@ GR_FN Links link_cluster(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT con
   const float to_outer = row_x[row + link_rows] - row_x[row];
   Neighbours inner;
   Neighbours outer;
-  const Links no_links = {none, none};
   find_neighbours(grid, claims, pass, point, first_cell(grid, row - link_rows, wedge), to_inner,
                   &inner);
   if (inner.count == 0 && !inner.capped) return no_links;
@@ -129,23 +126,19 @@ GR_FN Links link_cluster(Grid grid, GR_GLOBAL const u32* claims, GR_CONSTANT con
 }
 
 /// Sets the links of every cluster in the rows of this pass.
-GR_FN void link_clusters(Work work, GR_GLOBAL const Geometry* geometry,
-                         GR_CONSTANT const Pass* pass, u32 bins, GR_GLOBAL const u32* cell_starts,
-                         GR_GLOBAL const u32* points, GR_GLOBAL const u32* places,
-                         GR_GLOBAL const u32* claims, GR_GLOBAL Links* links,
-                         GR_GLOBAL u32* counters) {
-  const Grid grid = {geometry, cell_starts, points, places, bins};
+GR_FN void link_clusters(Work work, Grid grid, GR_CONSTANT const Pass* pass,
+                         GR_GLOBAL const Claim* claims, GR_GLOBAL Links* links,
+                         GR_GLOBAL Counters* counters) {
   const u32 first = row_start(grid, pass->first_row);
   const u32 count = row_start(grid, pass->last_row + 1) - first;
-  const Links no_links = {none, none};
   u32 capped = 0;
   GR_FOR_EACH (i, work, count) {
     const u32 index = first + i;
-    const bool takes_part = is_in_pass(pass, row_of(places[index])) && claims[index] == 0;
+    const bool takes_part = is_in_pass(pass, row_of(grid.places[index])) && claims[index].bits == 0;
     links[index] = takes_part ? link_cluster(grid, claims, pass, index, &capped) : no_links;
   }
-  if (capped != 0) fetch_add(&counters[capped_links], capped);
-  if (is_first_thread(work)) counters[band_size] = count;
+  if (capped != 0) fetch_add(&counters->capped_links, capped);
+  if (is_first_thread(work)) counters->band_size = count;
 }
 
 /// The next cluster of a chain, inward; none if the link is not returned.
@@ -163,12 +156,12 @@ GR_FN bool starts_seed(GR_GLOBAL const Links* links, int index) {
 }
 
 /// Flags the outermost cluster of each long chain. Flags count from the pass's first cluster.
-GR_FN void mark_seeds(Work work, GR_GLOBAL const Geometry* geometry, GR_CONSTANT const Pass* pass,
-                      u32 bins, GR_GLOBAL const u32* cell_starts, GR_GLOBAL const Links* links,
-                      GR_GLOBAL const u32* counters, GR_GLOBAL u32* flags) {
-  const u32 first = cell_starts[pass->first_row * geometry->wedges * bins];
-  GR_FOR_EACH (i, work, counters[band_size]) {
-    flags[i] = (u32)starts_seed(links, (int)(first + i));
+GR_FN void mark_seeds(Work work, Grid grid, GR_CONSTANT const Pass* pass,
+                      GR_GLOBAL const Links* links, GR_GLOBAL const Counters* counters,
+                      GR_GLOBAL Flag* flags) {
+  const u32 first = row_start(grid, pass->first_row);
+  GR_FOR_EACH (i, work, counters->band_size) {
+    flags[i].is_set = (u32)starts_seed(links, (int)(first + i));
   }
 }
 

@@ -1,14 +1,11 @@
 // The final fit: each track's first leg, from the outside in.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_OUTPUT_H
-#define GPURECO_KERNELS_TPC_KERNELS_OUTPUT_H
+#ifndef GPURECO_KERNELS_TPC_FIT_OUTPUT_H
+#define GPURECO_KERNELS_TPC_FIT_OUTPUT_H
 
-#include "Kernels/Tpc/kernels/fit.h"
+#include "Kernels/Tpc/fit/fit.h"
 
 /// Keeps the momentum of a perfectly straight track finite.
 GR_DEFINE float least_q_over_pt = 1e-4F;
-
-/// Adding zero drops the sign of a zero, the one thing that can depend on the other lanes.
-GR_FN float result_of(vfloat x, u32 lane) { return lane_of(x, lane) + 0.0F; }
 
 GR_FN void store_track(const Fit* fit, u32 lane, GR_GLOBAL const Geometry* geometry,
                        GR_GLOBAL Track* track) {
@@ -39,29 +36,27 @@ GR_FN void store_track(const Fit* fit, u32 lane, GR_GLOBAL const Geometry* geome
   }
 }
 
-GR_FN void fit_tracks(Work work, GR_GLOBAL const Geometry* geometry,
-                      GR_CONSTANT const Parameters* parameters, GR_GLOBAL const u32* points,
-                      GR_GLOBAL const u32* places, GR_GLOBAL const int* table,
-                      GR_GLOBAL const u32* first_pieces, GR_GLOBAL const Piece* legs,
-                      GR_GLOBAL const u32* offsets, GR_GLOBAL const u32* track_count,
-                      Capacity capacity, GR_GLOBAL Track* tracks, GR_GLOBAL u32* counters) {
-  const Grid grid = grid_without_cells(geometry, points, places);
-  const u32 count = *track_count;
+GR_FN void fit_tracks(Work work, Grid grid, GR_CONSTANT const Parameters* parameters,
+                      GR_GLOBAL const Entry* table, GR_GLOBAL const FirstPiece* first_pieces,
+                      GR_GLOBAL const Leg* legs, GR_GLOBAL const Offset* offsets,
+                      GR_GLOBAL const Counters* counters, Capacity capacity,
+                      GR_GLOBAL Track* tracks, GR_GLOBAL u32* track_count) {
+  const u32 count = counters->tracks;
   if (!fits(work, capacity, count)) return;
-  if (is_first_thread(work)) counters[fitted_tracks] = count;
+  if (is_first_thread(work)) *track_count = count;
   GR_FOR_EACH_PACK (i, work, count) {
     const u32 lanes = min_u(count - i, GR_LANES);
     Fit fit = empty_fit();
     for (u32 lane = 0; lane < lanes; ++lane) {
-      assign_lane(&fit, lane, grid, table, first_pieces[i + lane], legs[i + lane].last_row,
+      assign_lane(&fit, lane, grid, table, first_pieces[i + lane].index, legs[i + lane].last_row,
                   legs[i + lane].first_row, parameters->field);
     }
     run_fit(&fit, grid, parameters, table, true);
     for (u32 lane = 0; lane < lanes; ++lane) {
-      const u32 first = first_pieces[i + lane];
-      store_track(&fit, lane, geometry, tracks + i + lane);
-      tracks[i + lane].first_cluster = offsets[first];
-      tracks[i + lane].cluster_count = offsets[first + 1] - offsets[first];
+      const u32 first = first_pieces[i + lane].index;
+      store_track(&fit, lane, grid.geometry, tracks + i + lane);
+      tracks[i + lane].first_cluster = offsets[first].first;
+      tracks[i + lane].cluster_count = offsets[first + 1].first - offsets[first].first;
     }
   }
 }

@@ -1,19 +1,17 @@
 // The Kalman fit of a candidate's clusters between two rows, inward or outward in each lane.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_FIT_H
-#define GPURECO_KERNELS_TPC_KERNELS_FIT_H
+#ifndef GPURECO_KERNELS_TPC_FIT_FIT_H
+#define GPURECO_KERNELS_TPC_FIT_FIT_H
 
+#include "Kernels/Tpc/fit/estimate.h"
 #include "Kernels/Tpc/kernels/material.h"
-#include "Kernels/Tpc/kernels/sketch.h"
 
-// The fit starts from the sketch, with errors so wide that the sketch only guides it.
-GR_DEFINE float prior_position_variance = 1.0F;
+// The fit starts from the estimate, with errors so wide that the estimate only guides it.
 GR_DEFINE float prior_direction_variance = 0.15F * 0.15F;
-GR_DEFINE float prior_sagitta = 3.0F;  ///< cm; gives the error of the curvature.
 GR_DEFINE float prior_q_over_pt_share = 0.3F;
 
-/// The material goes by the sketch's momentum until the fit knows better, which it does once its
+/// The material goes by the estimate's momentum until the fit knows better, which it does once its
 /// error is this share of the prior's. It looks every so many rows.
-GR_DEFINE float sketch_error_share = 0.05F;
+GR_DEFINE float estimate_error_share = 0.05F;
 enum { fit_rows_per_material = 16 };
 
 /// After so many outliers in a row it is the fit that is off, and it takes the next cluster.
@@ -31,6 +29,9 @@ typedef struct Fit {
   vfloat chi2;
 } Fit;
 
+/// Adding zero drops the sign of a zero, the one thing that can depend on the other lanes.
+GR_FN float result_of(vfloat x, u32 lane) { return lane_of(x, lane) + 0.0F; }
+
 GR_FN Fit empty_fit(void) {
   Fit fit;
   fit.state.x = fit.chi2 = splat(0.0F);
@@ -41,26 +42,26 @@ GR_FN Fit empty_fit(void) {
 }
 
 /// Gives a lane its work: a candidate, from one of its clusters to another.
-GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const int* table, u32 candidate,
+GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Entry* table, u32 candidate,
                        u32 from_row, u32 to_row, float field) {
   const u32 rows = grid.geometry->rows;
-  const Sketch sketch =
-      sketch_helix(grid, table + table_index(rows, candidate, 0), from_row, to_row);
-  const float q_over_pt = field == 0.0F ? unmeasured_q_over_pt : sketch.curvature / field;
-  const float sagitta_per_q_over_pt = abs_f(field) * sketch.length * sketch.length / 8.0F;
+  const Estimate estimate =
+      initial_estimate(grid, table + column_start(rows, candidate), from_row, to_row);
+  const float q_over_pt = field == 0.0F ? unmeasured_q_over_pt : estimate.curvature / field;
+  const float sagitta_per_q_over_pt = abs_f(field) * estimate.length * estimate.length / 8.0F;
   const float error = min_f(prior_q_over_pt_share * abs_f(q_over_pt) +
-                                prior_sagitta / max_f(sagitta_per_q_over_pt, 1e-6F),
+                                grid.cuts->prior_sagitta / max_f(sagitta_per_q_over_pt, 1e-6F),
                             max_q_over_pt);
-  set_lane(&fit->state.x, lane, sketch.start.x);
-  set_lane(&fit->state.p[p_y], lane, sketch.start.y);
-  set_lane(&fit->state.p[p_z], lane, sketch.start.z);
-  set_lane(&fit->state.p[p_sin_phi], lane, sketch.sin_phi);
-  set_lane(&fit->state.p[p_tan_lambda], lane, sketch.tan_lambda);
+  set_lane(&fit->state.x, lane, estimate.start.x);
+  set_lane(&fit->state.p[p_y], lane, estimate.start.y);
+  set_lane(&fit->state.p[p_z], lane, estimate.start.z);
+  set_lane(&fit->state.p[p_sin_phi], lane, estimate.sin_phi);
+  set_lane(&fit->state.p[p_tan_lambda], lane, estimate.tan_lambda);
   set_lane(&fit->state.p[p_q_over_pt], lane, q_over_pt);
   set_lane(&fit->state.c[at(p_q_over_pt, p_q_over_pt)], lane, error * error);
-  set_int_lane(&fit->wedge, lane, (int)sketch.start.wedge);
-  set_int_lane(&fit->cursor, lane, (int)table_index(rows, candidate, from_row));
-  set_int_lane(&fit->stride, lane, from_row < to_row ? max_lanes : -max_lanes);
+  set_int_lane(&fit->wedge, lane, (int)estimate.start.wedge);
+  set_int_lane(&fit->cursor, lane, (int)(column_start(rows, candidate) + row_offset(from_row)));
+  set_int_lane(&fit->stride, lane, (from_row < to_row ? 1 : -1) * (int)row_offset(1));
   set_int_lane(&fit->rows_left, lane, (int)(max_u(from_row, to_row) - min_u(from_row, to_row)) + 1);
 }
 
@@ -82,7 +83,7 @@ GR_FN Step fly(Fit* fit, vfloat dx, float field, bool flew_outward) {
   const Step step = plan_step(state, dx, field);
   const vfloat half_scattering = 0.5F * fit->material.scattering * vabs(step.arc);
   scatter(state, half_scattering);
-  take_step(state, &step, field);
+  propagate(state, &step, field);
   scatter(state, half_scattering);
   if (flew_outward) {
     lose_energy(state, fit->material, step.arc);
@@ -104,8 +105,8 @@ GR_FN void fit_cluster(Fit* fit, vmask found, vfloat y, vfloat z, Resolution res
   const vmask use = found & (agrees | (fit->outlier_run >= (int)max_outlier_run));
   fit->outlier_run = (found & agrees) ? splat_int(0) : fit->outlier_run + count_of(found);
   fit->used += count_of(use);
-  fit->chi2 += measure(state, p_y, y, resolution.y, use);
-  fit->chi2 += measure(state, p_z, z, resolution.z, use);
+  fit->chi2 += update(state, p_y, y, resolution.y, use);
+  fit->chi2 += update(state, p_z, z, resolution.z, use);
   keep_in_range(state);
 }
 
@@ -113,7 +114,7 @@ GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
   State* state = &fit->state;
   keep_in_range(state);
   const vfloat tan_lambda = state->p[p_tan_lambda];
-  state->c[at(p_y, p_y)] = state->c[at(p_z, p_z)] = splat(prior_position_variance);
+  state->c[at(p_y, p_y)] = state->c[at(p_z, p_z)] = splat(geometry->cuts.prior_position_variance);
   state->c[at(p_sin_phi, p_sin_phi)] = splat(prior_direction_variance);
   state->c[at(p_tan_lambda, p_tan_lambda)] =
       prior_direction_variance * (1.0F + tan_lambda * tan_lambda);
@@ -122,9 +123,9 @@ GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
 }
 
 GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass,
-                            vfloat sketch_variance) {
+                            vfloat estimate_variance) {
   const State* state = &fit->state;
-  const vmask better = state->c[at(p_q_over_pt, p_q_over_pt)] < sketch_variance;
+  const vmask better = state->c[at(p_q_over_pt, p_q_over_pt)] < estimate_variance;
   const Material fitted = material_for(geometry, mass, state->p[p_tan_lambda],
                                        state->p[p_q_over_pt] * state->p[p_q_over_pt]);
   fit->material.scattering = better ? fitted.scattering : fit->material.scattering;
@@ -134,22 +135,22 @@ GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float 
 /// Leaves each lane's state at its last cluster, heading outward. With `flew_outward` the energy
 /// loss is corrected for; without, it only widens the errors.
 GR_FN void run_fit(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters,
-                   GR_GLOBAL const int* table, bool flew_outward) {
+                   GR_GLOBAL const Entry* table, bool flew_outward) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   start_fit(fit, geometry, parameters->mass);
-  const vfloat sketch_variance =
-      sketch_error_share * sketch_error_share * fit->state.c[at(p_q_over_pt, p_q_over_pt)];
+  const vfloat estimate_variance =
+      estimate_error_share * estimate_error_share * fit->state.c[at(p_q_over_pt, p_q_over_pt)];
   for (u32 done = 1; any_lane(fit->rows_left > 0); ++done, fit->rows_left -= 1) {
     if (done % fit_rows_per_material == 0) {
-      refresh_material(fit, geometry, parameters->mass, sketch_variance);
+      refresh_material(fit, geometry, parameters->mass, estimate_variance);
     }
-    const vint entry = gather_ints(table, fit->cursor);
+    const vint entry = gather_ints(&table->cluster, fit->cursor);
     const vmask found = (fit->rows_left > 0) & (entry != (int)none);
     fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
-    const vint later =
-        gather_ints(table, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
-    expect_gather(grid.points, later != (int)none ? later : splat_int(0));
-    expect_gather(grid.places, later != (int)none ? later : splat_int(0));
+    const vint later = gather_ints(
+        &table->cluster, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
+    expect_gather(&grid.points->bits, later != (int)none ? later : splat_int(0));
+    expect_gather(&grid.places->bits, later != (int)none ? later : splat_int(0));
     const vint index = found ? entry : splat_int(0);
     const vint point = gather_ints((GR_GLOBAL const int*)grid.points, index);
     const vint place = gather_ints((GR_GLOBAL const int*)grid.places, index);

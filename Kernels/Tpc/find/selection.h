@@ -1,30 +1,24 @@
 // Resolves shared clusters: cuts each candidate down to the piece that is its own.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_SELECTION_H
-#define GPURECO_KERNELS_TPC_KERNELS_SELECTION_H
+#ifndef GPURECO_KERNELS_TPC_FIND_SELECTION_H
+#define GPURECO_KERNELS_TPC_FIND_SELECTION_H
 
-#include "Kernels/Tpc/kernels/candidates.h"
+#include "Kernels/Tpc/find/candidates.h"
 
 /// A piece ends on a cluster of its own that has another within this many rows.
 enum { max_end_gap = 2 };
 
-/// Between its ends a piece may share clusters, if it owns this part of them.
-GR_DEFINE float min_owned_share = 0.7F;
+typedef struct Trimmed {
+  vint first_row, last_row, clusters, owned;
+} Trimmed;
 
-typedef struct Pieces {
-  vint first_row;
-  vint last_row;
-  vint clusters;
-  vint owned;
-} Pieces;
-
-GR_FN Pieces trim_candidates(GR_GLOBAL const int* column, u32 rows, vint candidates,
-                             GR_GLOBAL const u32* claims) {
-  Pieces pieces = {splat_int(0), splat_int(0), splat_int(0), splat_int(0)};
+GR_FN Trimmed trim_candidates(GR_GLOBAL const Entry* column, u32 rows, vint candidates,
+                              GR_GLOBAL const Claim* claims) {
+  Trimmed pieces = {splat_int(0), splat_int(0), splat_int(0), splat_int(0)};
   vint last_owned = splat_int(-max_rows);
   vint clusters = splat_int(0);  // Both since the row that is, or may become, the first.
   vint owned = splat_int(0);
   for (u32 row = 0; row < rows; ++row) {
-    const vint index = load_ints(column + row * max_lanes);
+    const vint index = clusters_on(column, row);
     const vmask found = index != (int)none;
     if (!any_lane(found)) continue;
     const vint claim = gather_ints((GR_GLOBAL const int*)claims, found ? index : splat_int(0));
@@ -42,14 +36,15 @@ GR_FN Pieces trim_candidates(GR_GLOBAL const int* column, u32 rows, vint candida
   return pieces;
 }
 
-GR_FN void select_pieces(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL const int* table,
-                         GR_GLOBAL const u32* claims, GR_GLOBAL const u32* candidate_count,
-                         GR_GLOBAL Piece* pieces) {
-  GR_FOR_EACH_PACK (i, work, *candidate_count) {
-    const Pieces trimmed = trim_candidates(table + table_index(geometry->rows, i, 0),
-                                           geometry->rows, lane_indices(i), claims);
-    const vmask kept = (trimmed.owned >= (int)min_piece_clusters) &
-                       (to_floats(trimmed.owned) >= min_owned_share * to_floats(trimmed.clusters));
+GR_FN void select_pieces(Work work, GR_GLOBAL const Geometry* geometry,
+                         GR_GLOBAL const Entry* table, GR_GLOBAL const Claim* claims,
+                         GR_GLOBAL const Counters* counters, GR_GLOBAL Piece* pieces) {
+  GR_FOR_EACH_PACK (i, work, counters->candidates) {
+    const Trimmed trimmed = trim_candidates(table + column_start(geometry->rows, i), geometry->rows,
+                                            lane_indices(i), claims);
+    const vmask kept =
+        (trimmed.owned >= (int)min_piece_clusters) &
+        (to_floats(trimmed.owned) >= geometry->cuts.min_owned_share * to_floats(trimmed.clusters));
     const vint clusters = kept ? trimmed.clusters : splat_int(0);
     GR_FOR_LANES (lane) {
       const Piece piece = {(u32)int_lane_of(trimmed.first_row, lane),

@@ -1,21 +1,19 @@
-// A first estimate of a helix, from three clusters of a candidate.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_SKETCH_H
-#define GPURECO_KERNELS_TPC_KERNELS_SKETCH_H
+// An initial estimate of a helix, from three clusters of a candidate.
+#ifndef GPURECO_KERNELS_TPC_FIT_ESTIMATE_H
+#define GPURECO_KERNELS_TPC_FIT_ESTIMATE_H
 
-#include "Kernels/Tpc/kernels/candidates.h"
+#include "Kernels/Tpc/find/candidates.h"
 
 /// Heading outward, at one of the two ends.
-typedef struct Sketch {
+typedef struct Estimate {
   Hit start;
-  float sin_phi;
-  float tan_lambda;
+  float sin_phi, tan_lambda;
   float curvature;  ///< 1/cm
   float length;     ///< In the transverse plane.
-} Sketch;
+} Estimate;
 
 typedef struct Chord {
-  float x, y;
-  float length;
+  float x, y, length;
 } Chord;
 
 GR_FN Hit in_wedge(GR_GLOBAL const Geometry* geometry, Hit hit, u32 wedge) {
@@ -45,23 +43,23 @@ GR_FN float arc_over(Chord chord, float curvature) {
 }
 
 /// The cluster nearest to the middle of two rows, strictly between them if there is one.
-GR_FN int middle_cluster(GR_GLOBAL const int* column, u32 from_row, u32 to_row) {
+GR_FN int middle_cluster(GR_GLOBAL const Entry* column, u32 from_row, u32 to_row) {
   const u32 low = min_u(from_row, to_row);
   const u32 middle = (from_row + to_row) / 2;
   for (u32 off = 0; middle - off > low; ++off) {
-    if (column[(middle - off) * max_lanes] != none) return column[(middle - off) * max_lanes];
-    if (column[(middle + off + 1) * max_lanes] != none)
-      return column[(middle + off + 1) * max_lanes];
+    if (cluster_on(column, middle - off) != none) return cluster_on(column, middle - off);
+    if (cluster_on(column, middle + off + 1) != none) return cluster_on(column, middle + off + 1);
   }
-  return column[low * max_lanes];
+  return cluster_on(column, low);
 }
 
 /// The helix at `from_row`. The candidate has clusters on that row and on `to_row`.
-GR_FN Sketch sketch_helix(Grid grid, GR_GLOBAL const int* column, u32 from_row, u32 to_row) {
-  const Hit start = hit_at(grid, column[from_row * max_lanes]);
+GR_FN Estimate initial_estimate(Grid grid, GR_GLOBAL const Entry* column, u32 from_row,
+                                u32 to_row) {
+  const Hit start = hit_at(grid, cluster_on(column, from_row));
   const Hit middle =
       in_wedge(grid.geometry, hit_at(grid, middle_cluster(column, from_row, to_row)), start.wedge);
-  const Hit end = in_wedge(grid.geometry, hit_at(grid, column[to_row * max_lanes]), start.wedge);
+  const Hit end = in_wedge(grid.geometry, hit_at(grid, cluster_on(column, to_row)), start.wedge);
   const Chord near = chord_between(start, middle);
   const Chord far = chord_between(middle, end);
   const float curvature = 2.0F * (near.x * far.y - near.y * far.x) /
@@ -69,19 +67,19 @@ GR_FN Sketch sketch_helix(Grid grid, GR_GLOBAL const int* column, u32 from_row, 
   const float turn = half_turn(near, curvature);
   const float length = arc_over(near, curvature) + arc_over(far, curvature);
   const float outward = from_row < to_row ? 1.0F : -1.0F;
-  const Sketch sketch = {
+  const Estimate estimate = {
       start, outward * (near.y * sqrt_f(1.0F - turn * turn) - near.x * turn) / near.length,
       outward * (end.z - start.z) / length, outward * curvature, length};
-  return sketch;
+  return estimate;
 }
 
 /// Whether the whole circle lies within this distance of the beam line.
-GR_FN bool curls_within(Sketch sketch, float radius) {
+GR_FN bool curls_within(Estimate estimate, float radius) {
   // The centre's position, times the curvature: that also holds for a straight line.
-  const float cos_phi = sqrt_f(max_f(1.0F - sketch.sin_phi * sketch.sin_phi, 0.0F));
-  const float x = sketch.curvature * sketch.start.x - sketch.sin_phi;
-  const float y = sketch.curvature * sketch.start.y + cos_phi;
-  return sqrt_f(x * x + y * y) + 1.0F < radius * abs_f(sketch.curvature);
+  const float cos_phi = sqrt_f(max_f(1.0F - estimate.sin_phi * estimate.sin_phi, 0.0F));
+  const float x = estimate.curvature * estimate.start.x - estimate.sin_phi;
+  const float y = estimate.curvature * estimate.start.y + cos_phi;
+  return sqrt_f(x * x + y * y) + 1.0F < radius * abs_f(estimate.curvature);
 }
 
 #endif

@@ -1,39 +1,25 @@
 // Lets each open end choose the other end that continues its helix best. One rule serves pieces
 // that a gap has parted, and the legs of a curler.
-#ifndef GPURECO_KERNELS_TPC_KERNELS_MATCHING_H
-#define GPURECO_KERNELS_TPC_KERNELS_MATCHING_H
+#ifndef GPURECO_KERNELS_TPC_MERGE_MATCHING_H
+#define GPURECO_KERNELS_TPC_MERGE_MATCHING_H
 
-#include "Kernels/Tpc/kernels/ends.h"
+#include "Kernels/Tpc/merge/ends.h"
 
 /// The cap that bounds the time in dense or degenerate events: ends tried on either side.
 enum { max_match_scan = 1024 };
 
 // Pairs that fail these loose cuts are not worth a chi2.
 enum { max_dip_key_difference = dip_keys_per_unit / 10, max_row_overlap = 3 };
-GR_DEFINE float max_tan_lambda_difference = 0.2F;
-GR_DEFINE float max_sideways_miss = 12.0F;
-GR_DEFINE float max_z_miss = 12.0F;
-GR_DEFINE float max_overlap = 5.0F;
-GR_DEFINE float max_gap = 200.0F;
-
-/// Half of the turn between two ends has at least this cosine.
-GR_DEFINE float min_cos_half_turn = 0.35F;
 
 /// The ends' covariances are scaled by this, for what the fit does not model.
 GR_DEFINE float match_inflation = 2.0F;
-
-/// The price of a way through the inner wall, where scattering makes a chance match likelier.
-GR_DEFINE float wall_chi2 = 12.0F;
 
 /// One end in each lane.
 typedef struct Ends {
   vfloat x, y, z;
   vfloat cos_phi, sin_phi;
-  vfloat tan_lambda;
-  vfloat q_over_pt;
-  vint id;
-  vint row;
-  vint kind;
+  vfloat tan_lambda, q_over_pt;
+  vint id, row, kind;
 } Ends;
 
 GR_FN Ends same_end(GR_GLOBAL const End* end) {
@@ -89,17 +75,17 @@ GR_FN Gap gap_between(const Ends* a, const Ends* b) {
 }
 
 /// Two inner or two outer ends are the legs of a curler; an inner and an outer, pieces of one leg.
-GR_FN vmask may_match(const Ends* a, const Ends* b, const Gap* gap) {
-  const vint outer_a = a->id & 1;
-  const vint overlap = outer_a != 0 ? a->row - b->row : b->row - a->row;
+GR_FN vmask may_match(GR_GLOBAL const Cuts* cuts, const Ends* a, const Ends* b, const Gap* gap) {
+  const vint overlap = are_outer(a->id) ? a->row - b->row : b->row - a->row;
   const vfloat rise = a->tan_lambda * gap->along;
-  return ((a->id ^ b->id) > 1) &
-         (outer_a == (b->id & 1) ? a->kind + b->kind != (int)end_of_passing_track
-                                 : overlap < (int)max_row_overlap) &
-         (vabs(a->tan_lambda + b->tan_lambda) < max_tan_lambda_difference) &
-         (gap->cos_half_turn > min_cos_half_turn) & (vabs(gap->across) < max_sideways_miss) &
-         (gap->along > -max_overlap) & (gap->along < max_gap) &
-         (vabs(b->z - a->z - rise) < max_z_miss + 0.4F * vabs(rise));
+  return (!are_of_one_piece(a->id, b->id)) &
+         (are_outer(a->id) == are_outer(b->id) ? a->kind + b->kind != (int)end_of_passing_track
+                                               : overlap < (int)max_row_overlap) &
+         (vabs(a->tan_lambda + b->tan_lambda) < cuts->max_tan_lambda_difference) &
+         (gap->cos_half_turn > cuts->min_cos_half_turn) &
+         (vabs(gap->across) < cuts->max_sideways_miss) & (gap->along > -cuts->max_overlap) &
+         (gap->along < cuts->max_gap) &
+         (vabs(b->z - a->z - rise) < cuts->max_z_miss + 0.4F * vabs(rise));
 }
 
 /// Whether the middle of the arc between two ends lies inside the first row.
@@ -135,7 +121,7 @@ GR_FN State state_in_gap(GR_GLOBAL const Geometry* geometry,
   rotate(&state, way * (gap->cos_axis * end->cos_phi + gap->sin_axis * end->sin_phi),
          way * (gap->sin_axis * end->cos_phi - gap->cos_axis * end->sin_phi), parameters->field);
   const Step step = plan_step(&state, way * 0.5F * gap->along, parameters->field);
-  take_step(&state, &step, parameters->field);
+  propagate(&state, &step, parameters->field);
   return state;
 }
 
@@ -146,36 +132,37 @@ GR_FN vfloat match_chi2(State a, const State* b, const Gap* gap) {
   // Exact measurements of one parameter after the other amount to inverting the covariance.
   vfloat chi2 = splat(0.0F);
   GR_UNROLL for (int i = 0; i < parameter_count; ++i) {
-    chi2 += vabs(measure(&a, i, b->p[i], splat(0.0F), !no_lane()));
+    chi2 += vabs(update(&a, i, b->p[i], splat(0.0F), !no_lane()));
   }
   return chi2;
 }
 
-/// Sets choices[end] for every open end that finds a partner.
+/// Sets choices[end].end for every open end that finds a partner.
 GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
                            GR_CONSTANT const Parameters* parameters,
-                           GR_GLOBAL const u32* dip_starts, GR_GLOBAL const u32* keys,
-                           GR_GLOBAL const End* ends, GR_GLOBAL int* choices,
-                           GR_GLOBAL u32* counters) {
-  const u32 count = dip_starts[dip_buckets];
+                           GR_GLOBAL const DipStart* dip_starts, GR_GLOBAL const DipKey* keys,
+                           GR_GLOBAL const End* ends, GR_GLOBAL Choice* choices,
+                           GR_GLOBAL Counters* counters) {
+  const u32 count = dip_starts[dip_buckets].first;
   GR_FOR_EACH_PACK (i, work, count) {
     const u32 last = min_u(i + GR_LANES, count) - 1;
-    const u32 low = (keys[i] - min_u(keys[i], max_dip_key_difference)) >> dip_key_bits;
-    const u32 high = min_u((keys[last] + max_dip_key_difference) >> dip_key_bits, dip_buckets - 1);
-    const u32 stop = min_u(dip_starts[high + 1], last + max_match_scan + 1);
+    const u32 low = (keys[i].steps - min_u(keys[i].steps, max_dip_key_difference)) >> dip_key_bits;
+    const u32 high =
+        min_u((keys[last].steps + max_dip_key_difference) >> dip_key_bits, dip_buckets - 1);
+    const u32 stop = min_u(dip_starts[high + 1].first, last + max_match_scan + 1);
     const vint places = lane_indices(i);
     const vint own_keys = load_ints((GR_GLOBAL const int*)keys + i);
     vfloat covariance_a[covariance_count];
     const Ends a = load_ends(ends + i, count - i, covariance_a);
     vfloat least_chi2 = splat(parameters->merge_chi2);
     vint best = splat_int(none);
-    for (u32 j = max_u(dip_starts[low], i - min_u(i, max_match_scan)); j < stop; ++j) {
+    for (u32 j = max_u(dip_starts[low].first, i - min_u(i, max_match_scan)); j < stop; ++j) {
       const Ends b = same_end(ends + j);
       const Gap gap = gap_between(&a, &b);
       const vmask tried =
           (places <= (int)last) & (vabs(to_floats(places - (int)j)) <= (float)max_match_scan) &
-          (vabs(to_floats(own_keys) - (float)keys[j]) <= (float)max_dip_key_difference) &
-          may_match(&a, &b, &gap);
+          (vabs(to_floats(own_keys) - (float)keys[j].steps) <= (float)max_dip_key_difference) &
+          may_match(&geometry->cuts, &a, &b, &gap);
       if (!any_lane(tried)) continue;
       vfloat covariance_b[covariance_count];
       load_ends(ends + j, 1, covariance_b);
@@ -186,15 +173,15 @@ GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
       const vfloat chi2 =
           match_chi2(state_in_gap(geometry, parameters, &a, covariance_a, &gap, wall, 1.0F),
                      &from_b, &gap) +
-          (wall ? splat(wall_chi2) : splat(0.0F));
+          (wall ? splat(geometry->cuts.wall_chi2) : splat(0.0F));
       best = (allowed & (chi2 < least_chi2)) ? b.id : best;
       least_chi2 = allowed ? vmin(chi2, least_chi2) : least_chi2;
     }
     for (u32 k = i; k <= last; ++k) {
-      choices[ends[k].id] = int_lane_of(best, k - i);
+      choices[ends[k].id].end = int_lane_of(best, k - i);
       const u32 untried = k + max_match_scan + 1;
-      if (untried < count && keys[untried] - keys[k] <= max_dip_key_difference) {
-        fetch_add(&counters[capped_matches], 1);
+      if (untried < count && keys[untried].steps - keys[k].steps <= max_dip_key_difference) {
+        fetch_add(&counters->capped_matches, 1);
       }
     }
   }

@@ -1,0 +1,91 @@
+// What the steps of TPC tracking share. Each declares its buffers and launches its kernels.
+#pragma once
+
+#include <tuple>
+
+#include "Base/processor.hpp"
+#include "Kernels/Common/algorithms.hpp"
+#include "Kernels/Tpc/detail/geometry.hpp"
+#include "gpureco_tpc_kernels.hpp"
+
+namespace gpureco::tpc::detail {
+
+/// A first guess at a size: one for every `clusters_each` of the event, and `extra`.
+inline Count share_of_input(std::size_t clusters_each, std::size_t extra) {
+  return [=](const Sizes& sizes) { return sizes.input() / clusters_each + extra; };
+}
+
+inline Count multiple_of(CapacityId capacity, std::size_t factor, std::size_t extra = 0) {
+  return [=](const Sizes& sizes) { return sizes.capacity(capacity) * factor + extra; };
+}
+
+/// Kernels read the true number of seeds or tracks on the device. This only sizes their launch.
+inline std::size_t expected_tracks(const Step& step) {
+  constexpr std::size_t clusters_per_track = 100;
+  return step.input_size() / clusters_per_track;
+}
+
+/// As the sort, the scan and the compaction take a buffer.
+template <class Word>
+  requires(sizeof(Word) == sizeof(u32))
+Buffer<u32> words(const Buffer<Word>& buffer) {
+  return Buffer<u32>(buffer.range());
+}
+
+inline Buffer<u32> word(const Buffer<Counters>& counters, u32 Counters::*member) {
+  return Buffer<u32>(counters.range().sub(gpureco::detail::offset_of(member), sizeof(u32), 1));
+}
+
+/// Launches a kernel whose first argument is a group.
+template <class Kernel, class... Member, class... Other>
+void launch(Step& step, std::size_t items, const std::tuple<Member...>& group,
+            const Other&... others) {
+  std::apply([&](const auto&... members) { step.launch<Kernel>(items, members..., others...); },
+             group);
+}
+
+class TrackingStep : public Processor {
+ public:
+  TrackingStep(Plan& plan, const Geometry& geometry)
+      : plan_(plan), rows_(geometry.rows), layers_(geometry.rows * geometry.wedges) {}
+
+ protected:
+  Plan& plan_;  ///< For the members' initialisers alone: it ends with the constructor.
+  u32 rows_, layers_;
+  PermanentBuffer<Geometry> geometry_ = plan_.permanent<Geometry>("geometry");
+};
+
+/// A step that reads the grid.
+class GridReader : public TrackingStep {
+ protected:
+  using TrackingStep::TrackingStep;
+
+  /// TPC_GRID in the table of kernels.
+  [[nodiscard]] auto grid(const Step& step) const {
+    return std::tuple(geometry_, bins_for(step.input_size(), layers_), cell_starts_, points_,
+                      places_);
+  }
+
+  Constant<Parameters> parameters_ = plan_.constant<Parameters>("parameters");
+  Buffer<CellStart> cell_starts_ = plan_.input<CellStart>("cell_starts");
+  Buffer<Point> points_ = plan_.input<Point>("points");
+  Buffer<Place> places_ = plan_.input<Place>("places");
+};
+
+/// A step that reads the pieces too.
+class PieceReader : public GridReader {
+ protected:
+  using GridReader::GridReader;
+
+  /// TPC_PIECES in the table of kernels.
+  [[nodiscard]] auto pieces(const Step& step) const {
+    return std::tuple_cat(grid(step), std::tie(table_, pieces_));
+  }
+
+  CapacityId candidates_ = plan_.capacity("candidates");
+  Buffer<Counters> counters_ = plan_.update<Counters>("counters");
+  Buffer<Entry> table_ = plan_.update<Entry>("candidate_table");
+  Buffer<Piece> pieces_ = plan_.input<Piece>("pieces");
+};
+
+}  // namespace gpureco::tpc::detail

@@ -1,0 +1,51 @@
+// The table of candidates: for each, the cluster that it has on each row, or none.
+//
+// Sixteen candidates form a block that is stored row by row, so a pack of lanes, or a group of GPU
+// threads, reads and writes neighbouring words.
+#ifndef GPURECO_KERNELS_TPC_FIND_CANDIDATES_H
+#define GPURECO_KERNELS_TPC_FIND_CANDIDATES_H
+
+#include "Kernels/Tpc/grid/grid.h"
+
+/// A candidate's entries are its column. This is where it starts in the table.
+GR_FN u32 column_start(u32 rows, u32 candidate) {
+  return candidate / max_lanes * rows * max_lanes + candidate % max_lanes;
+}
+GR_FN u32 row_offset(u32 row) { return row * max_lanes; }
+GR_FN int cluster_on(GR_GLOBAL const Entry* column, u32 row) {
+  return column[row_offset(row)].cluster;
+}
+GR_FN vint clusters_on(GR_GLOBAL const Entry* column, u32 row) {
+  return load_ints(&column[row_offset(row)].cluster);
+}
+
+// A cluster belongs to the candidate with the highest claim: the best score, then the lowest index.
+// A free cluster has the claim 0.
+enum { max_score = (1 << (32 - candidate_bits)) - 1 };
+
+GR_FN u32 claim_of(u32 candidate, u32 score) {
+  return score << candidate_bits | (max_candidates - 1 - candidate);
+}
+GR_FN u32 claimant(u32 claim) { return max_candidates - 1 - (claim & (max_candidates - 1)); }
+GR_FN vint claimants(vint claims) { return ~claims & (int)(max_candidates - 1); }
+
+/// A candidate with fewer clusters of its own is dropped.
+enum { min_piece_clusters = 8 };
+
+/// The candidates, each with the piece that is left of it, and the clusters that they refer to.
+typedef struct Pieces {
+  Grid grid;
+  GR_GLOBAL const Entry* table;
+  GR_GLOBAL const Piece* at;
+} Pieces;
+
+GR_FN Pieces pieces_of(Work work, Grid grid, GR_GLOBAL const Entry* table,
+                       GR_GLOBAL const Piece* at) {
+  const Pieces pieces = {grid, table, at};
+  return (void)work, pieces;
+}
+GR_FN GR_GLOBAL const Entry* column_of(Pieces pieces, u32 piece) {
+  return pieces.table + column_start(pieces.grid.geometry->rows, piece);
+}
+
+#endif

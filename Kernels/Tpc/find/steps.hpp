@@ -1,0 +1,69 @@
+#pragma once
+
+#include "Kernels/Tpc/detail/step.hpp"
+
+namespace gpureco::tpc::detail {
+
+/// In each pass, finds seeds among the free clusters and follows them into candidates.
+class FindStep : public GridReader {
+ public:
+  FindStep(Plan& plan, const Geometry& geometry) : GridReader(plan, geometry) {
+    for (const Pass& pass : passes_for(rows_)) {
+      passes_.push_back(plan.constant("pass_" + std::to_string(pass.index), pass));
+    }
+    plan.used_length(table_, counters_, &Counters::table_entries);
+    plan.download(counters_);
+  }
+
+  void enqueue(Step& step) const override {
+    step.zero(counters_).zero(claims_);
+    for (const Constant<Pass>& pass : passes_) enqueue_pass(step, pass);
+  }
+
+ private:
+  void enqueue_pass(Step& step, const Constant<Pass>& pass) const {
+    const std::size_t band_rows = step.value(pass).last_row - step.value(pass).first_row + 1;
+    const std::size_t clusters = step.input_size() * band_rows / rows_;
+    launch<kernels::link_clusters>(step, clusters, grid(step), pass, claims_, links_, counters_);
+    launch<kernels::mark_seeds>(step, clusters, grid(step), pass, links_, counters_, flags_);
+    compaction_.enqueue(step, {.flags = words(flags_),
+                               .count = word(counters_, &Counters::band_size),
+                               .list = words(seeds_),
+                               .listed = word(counters_, &Counters::seeds)});
+    launch<kernels::follow_seeds>(step, expected_tracks(step), grid(step), parameters_, pass,
+                                  links_, seeds_, step.capacity(candidates_), table_, claims_,
+                                  counters_);
+  }
+
+  std::vector<Constant<Pass>> passes_;
+  CapacityId candidates_ = plan_.capacity("candidates", share_of_input(48, 256));
+  Buffer<Links> links_ = plan_.scratch<Links>("links", Count::per_input());
+  Buffer<Flag> flags_ = plan_.scratch<Flag>("seed_flags", Count::per_input());
+  // A seed has two clusters or more.
+  Buffer<Seed> seeds_ = plan_.scratch<Seed>("seeds", share_of_input(2, 1));
+  Buffer<Claim> claims_ = plan_.output<Claim>("claims", Count::per_input());
+  Buffer<Counters> counters_ = plan_.output<Counters>("counters", std::size_t{1});
+  Buffer<Entry> table_ = plan_.output<Entry>("candidate_table", multiple_of(candidates_, rows_));
+  common::Compaction compaction_{plan_, "seeds", Count::per_input()};
+};
+
+/// Cuts candidates down to the pieces that are their own.
+class SelectStep : public TrackingStep {
+ public:
+  SelectStep(Plan& plan, const Geometry& geometry) : TrackingStep(plan, geometry) {
+    plan.used_length(pieces_, counters_, &Counters::candidates);
+  }
+
+  void enqueue(Step& step) const override {
+    step.launch<kernels::select_pieces>(expected_tracks(step), geometry_, table_, claims_,
+                                        counters_, pieces_);
+  }
+
+ private:
+  Buffer<Entry> table_ = plan_.input<Entry>("candidate_table");
+  Buffer<Claim> claims_ = plan_.input<Claim>("claims");
+  Buffer<Counters> counters_ = plan_.input<Counters>("counters");
+  Buffer<Piece> pieces_ = plan_.output<Piece>("pieces", plan_.capacity("candidates"));
+};
+
+}  // namespace gpureco::tpc::detail
