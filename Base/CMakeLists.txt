@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
@@ -5,18 +6,18 @@ add_library(gpureco_base STATIC
   base_settings.cpp launch_shape.cpp log.cpp registry.cpp settings.cpp settings_file.cpp
   statistics.cpp
   detail/util/text.cpp
-  event.cpp host.cpp detail/sync/callback_thread.cpp detail/sync/event_state.cpp
-  detail/device/device_choice.cpp detail/device/open_device.cpp detail/device/programs.cpp
+  event.cpp host.cpp detail/sync/callback_thread.cpp detail/sync/completion.cpp
+  detail/device/device.cpp detail/device/device_choice.cpp detail/device/programs.cpp
   detail/device/timers.cpp detail/device/watchdog.cpp detail/device/watched_queue.cpp
-  buffer.cpp detail/memory/arena.cpp detail/memory/arena_memory.cpp detail/memory/host_pool.cpp
-  detail/memory/placement.cpp
+  buffer.cpp slot.cpp detail/memory/arena.cpp detail/memory/arena_memory.cpp
+  detail/memory/heap.cpp detail/memory/host_pool.cpp detail/memory/placement.cpp
   reconstruction.cpp scope.cpp stream.cpp detail/exec/commands.cpp detail/exec/executor.cpp
   detail/exec/runtime.cpp detail/exec/stream_state.cpp detail/exec/workers.cpp
-  chain.cpp plan.cpp results.cpp detail/chain/chain_plan.cpp detail/chain/chain_state.cpp
+  chain.cpp processor.cpp results.cpp detail/chain/chain_plan.cpp detail/chain/chain_state.cpp
   detail/chain/event_layout.cpp detail/chain/event_recorder.cpp detail/chain/job.cpp)
 add_library(gpureco::base ALIAS gpureco_base)
 target_include_directories(gpureco_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(gpureco_base PUBLIC cxx_std_20)
-target_link_libraries(gpureco_base PUBLIC Threads::Threads PRIVATE fmt::fmt)
+target_link_libraries(gpureco_base PUBLIC Threads::Threads PRIVATE fmt::fmt $<BUILD_INTERFACE:Boost::headers>)
 # The standard headers take longer to compile than these files do.
 set_target_properties(gpureco_base PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)

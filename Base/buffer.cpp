@@ -1,13 +1,10 @@
-// Buffer handles, and the heaps and slots that they come from.
 #include "Base/buffer.hpp"
 
 #include <fmt/core.h>
 
-#include "Base/detail/device/shared_device.hpp"
-#include "Base/slot.hpp"
+#include "Base/detail/memory/heap.hpp"
 
-namespace gpureco {
-namespace detail {
+namespace gpureco::detail {
 namespace {
 
 [[noreturn]] void throw_outside(const BufferRange& range, std::size_t whole) {
@@ -19,16 +16,15 @@ namespace {
 
 }  // namespace
 
-const BufferState& state_of(const BufferRange& range) {
-  if (range.state) return *range.state;
+const BufferState& BufferRange::buffer() const {
+  if (state) return *state;
   throw Error(ErrorKind::usage, "a buffer handle is empty: it was never assigned, or moved away");
 }
 
-Extent extent_within(const BufferRange& range, std::size_t whole) {
-  if (range.offset > whole) throw_outside(range, whole);
-  if (range.bytes == BufferRange::to_the_end) return {range.offset, whole - range.offset};
-  if (range.bytes > whole - range.offset) throw_outside(range, whole);
-  return {range.offset, range.bytes};
+std::size_t BufferRange::size_within(std::size_t whole) const {
+  if (offset > whole || (bytes != to_the_end && bytes > whole - offset))
+    throw_outside(*this, whole);
+  return std::min(bytes, whole - offset);
 }
 
 BufferRange BufferRange::sub(std::size_t first, std::size_t count, std::size_t unit) const {
@@ -44,40 +40,6 @@ std::size_t BufferRange::size() const {
               fmt::format("the size of {} depends on the event: ask Step::size", name()));
 }
 
-const std::string& BufferRange::name() const { return state_of(*this).name; }
+const std::string& BufferRange::name() const { return buffer().name; }
 
-Heap::~Heap() {
-  if (region_.role == Region::Role::held) shared_->arena.remove_slot(region_);
-}
-
-BufferRange Heap::allocate(std::string_view name, Space space, std::size_t count,
-                           std::size_t element_size) {
-  const auto buffer = std::make_shared<BufferState>(name, space);
-  buffer->is_guarded = debug_.guards && space == Space::slot;
-  buffer->footprint =
-      space == Space::constant
-          ? Footprint{element_size, element_size, round_up(element_size, buffer_alignment)}
-          : footprint(name, count, element_size, buffer->is_guarded);
-  buffer->offset = shared_->arena.allocate(
-      region_, {name, space, buffer->footprint, debug_.poison && space != Space::permanent,
-                buffer->is_guarded});
-  buffer->heap = shared_from_this();
-  return {buffer, 0, buffer->footprint.bytes};
-}
-
-void Heap::free(const BufferState& buffer) noexcept {
-  shared_->arena.free(region_, buffer.space, buffer.offset, debug_.poison);
-}
-
-}  // namespace detail
-
-detail::BufferRange Slot::allocate_bytes(std::string_view name, std::size_t count,
-                                         std::size_t element_size) const {
-  return heap_->allocate(name, detail::Space::slot, count, element_size);
-}
-
-detail::BufferRange Slot::allocate_constant(std::string_view name, std::size_t bytes) const {
-  return heap_->allocate(name, detail::Space::constant, 1, bytes);
-}
-
-}  // namespace gpureco
+}  // namespace gpureco::detail

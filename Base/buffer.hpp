@@ -25,6 +25,10 @@ struct BufferRange {
   [[nodiscard]] BufferRange sub(std::size_t first, std::size_t count, std::size_t unit) const;
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] const std::string& name() const;
+  /// Throws for a handle that was never given a buffer.
+  [[nodiscard]] const BufferState& buffer() const;
+  /// The number of bytes that it covers of a buffer with `whole`. Throws if it reaches past them.
+  [[nodiscard]] std::size_t size_within(std::size_t whole) const;
 };
 
 /// Host memory, and what keeps it alive.

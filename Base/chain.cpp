@@ -6,6 +6,7 @@
 
 #include "Base/detail/chain/chain_state.hpp"
 #include "Base/detail/util/text.hpp"
+#include "Base/reconstruction.hpp"
 
 namespace gpureco {
 namespace {
@@ -18,9 +19,9 @@ std::size_t constant_offset(const detail::ChainPlan& plan, const detail::BufferR
 
 Chain::Chain(Reconstruction& rec, std::string_view name, std::string_view input_name,
              detail::ElementType input_type, SettingsTable table)
-    : state_(std::make_shared<detail::ChainState>(detail::Access::runtime(rec), name, input_name,
+    : state_(std::make_shared<detail::ChainState>(detail::runtime_of(rec), name, input_name,
                                                   input_type)) {
-  detail::Access::runtime(rec)->add_chain(state_, table);
+  detail::runtime_of(rec)->add_chain(state_, table);
 }
 
 Chain::~Chain() { state_->dismantle(); }
@@ -66,8 +67,8 @@ Chain::Submitted Chain::submit_copy(std::span<const std::byte> input,
 }
 
 Chain::Submitted Chain::submit_shared(detail::HostBytes input, const SubmitOptions& options) {
-  auto [event, output] = state_->submit(std::move(input), options);
-  return {detail::Access::event(std::move(event)), std::move(output)};
+  auto [completion, output] = state_->submit(std::move(input), options);
+  return {detail::Access::handle(std::move(completion)), std::move(output)};
 }
 
 }  // namespace gpureco

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "Base/detail/sync/event_state.hpp"
+#include "Base/detail/sync/completion.hpp"
 #include "Base/detail/util/waiting.hpp"
 #include "Base/future.hpp"
 
@@ -12,12 +12,12 @@ namespace gpureco {
 namespace {
 
 /// Wakes one blocked thread. A late wake from an earlier wait only makes it look again.
-class Doorbell : public detail::Waiter {
+class Sleeper : public detail::Waiter {
  public:
   void wake() override {
     {
       const std::lock_guard lock(mutex_);
-      rung_ = true;
+      is_woken_ = true;
     }
     changed_.notify_one();
   }
@@ -25,26 +25,26 @@ class Doorbell : public detail::Waiter {
   bool wait(Deadline deadline) {
     std::unique_lock lock(mutex_);
     return detail::wait_until(changed_, lock, deadline,
-                              [&] { return std::exchange(rung_, false); });
+                              [&] { return std::exchange(is_woken_, false); });
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool rung_ = false;
+  bool is_woken_ = false;
 };
 
-/// A static object's destructor may wait after its thread's bell is gone, and then gets a fresh
+/// A static object's destructor may wait after its thread's sleeper is gone, and then gets a fresh
 /// one.
-std::shared_ptr<Doorbell> bell_of_this_thread() {
+std::shared_ptr<Sleeper> this_thread() {
   thread_local bool is_gone = false;
   struct Holder {
-    std::shared_ptr<Doorbell> bell = std::make_shared<Doorbell>();
+    std::shared_ptr<Sleeper> sleeper = std::make_shared<Sleeper>();
     ~Holder() { is_gone = true; }
   };
-  if (is_gone) return std::make_shared<Doorbell>();
+  if (is_gone) return std::make_shared<Sleeper>();
   thread_local const Holder holder;
-  return holder.bell;
+  return holder.sleeper;
 }
 
 std::optional<std::size_t> first_ended(std::span<const Event> events) {
@@ -54,7 +54,7 @@ std::optional<std::size_t> first_ended(std::span<const Event> events) {
 }
 
 void set_user_event(const Event& event, const std::optional<Error>& error) {
-  const auto& state = detail::Access::state(event);
+  const auto& state = detail::Access::completion(event);
   if (!state || !state->end(error)) {
     throw Error(ErrorKind::usage, "this user event was already set, or moved away");
   }
@@ -83,7 +83,7 @@ bool Event::wait(Deadline deadline, const std::stop_token& stop) const {
 
 void Event::on_end(std::function<void(const Event&)> callback) const {
   if (!callback) throw Error(ErrorKind::usage, "on_end needs a function to call");
-  if (state_) return state_->on_end(std::move(callback));
+  if (state_) return state_->on_end([call = std::move(callback), self = *this] { call(self); });
   detail::call_contained([&] { callback(*this); }, {});
 }
 
@@ -100,19 +100,15 @@ bool wait_all(std::span<const Event> events, Deadline deadline, const std::stop_
 std::optional<std::size_t> wait_any(std::span<const Event> events, Deadline deadline,
                                     const std::stop_token& stop) {
   if (events.empty()) throw Error(ErrorKind::usage, "wait_any needs at least one event");
-  const std::shared_ptr<Doorbell> bell = bell_of_this_thread();
+  const std::shared_ptr<Sleeper> sleeper = this_thread();
   if (const auto ended = first_ended(events)) return ended;
 
-  const std::stop_callback on_stop(stop, [&] { bell->wake(); });
-  for (const Event& event : events) detail::Access::state(event)->add_waiter(bell);
-  while (!first_ended(events) && !stop.stop_requested() && bell->wait(deadline)) {
+  const std::stop_callback on_stop(stop, [&] { sleeper->wake(); });
+  for (const Event& event : events) detail::Access::completion(event)->add_waiter(sleeper);
+  while (!first_ended(events) && !stop.stop_requested() && sleeper->wait(deadline)) {
   }
-  for (const Event& event : events) detail::Access::state(event)->remove_waiter(bell.get());
+  for (const Event& event : events) detail::Access::completion(event)->remove_waiter(sleeper.get());
   return first_ended(events);
-}
-
-bool detail::wait_for_end(const Event& event, Deadline deadline, const std::stop_token& stop) {
-  return wait_any({&event, 1}, deadline, stop).has_value();
 }
 
 void detail::wait_or_throw(const Event& event, Deadline deadline, const std::stop_token& stop) {
@@ -138,7 +134,8 @@ void UserEvent::fail(const std::string& reason) {
 
 void UserEvent::drop() noexcept {
   if (event_.has_ended()) return;
-  detail::Access::state(event_)->end(Error(ErrorKind::cancelled, "a user event was dropped unset"));
+  detail::Access::completion(event_)->end(
+      Error(ErrorKind::cancelled, "a user event was dropped unset"));
 }
 
 }  // namespace gpureco

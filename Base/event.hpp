@@ -14,7 +14,7 @@
 
 namespace gpureco {
 namespace detail {
-class EventState;
+class Completion;
 struct Access;
 }  // namespace detail
 
@@ -83,7 +83,7 @@ class Event {
 
  private:
   friend struct detail::Access;
-  std::shared_ptr<detail::EventState> state_;
+  std::shared_ptr<detail::Completion> state_;
 };
 
 /// Like `Event::wait`, for all. If some failed, it throws the first one's error once all have

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "Base/detail/sync/event_state.hpp"
+#include "Base/detail/sync/completion.hpp"
 
 namespace gpureco {
 
@@ -31,7 +31,7 @@ class EventDescriptor::File : public detail::Waiter {
 
 EventDescriptor::EventDescriptor(const Event& event)
     : event_(event), file_(std::make_shared<File>()) {
-  const auto& state = detail::Access::state(event_);
+  const auto& state = detail::Access::completion(event_);
   if (!state || !state->add_waiter(file_)) file_->wake();
 }
 
@@ -42,7 +42,7 @@ EventDescriptor& EventDescriptor::operator=(EventDescriptor&& other) noexcept {
 }
 
 EventDescriptor::~EventDescriptor() {
-  if (const auto& state = detail::Access::state(event_)) state->remove_waiter(file_.get());
+  if (const auto& state = detail::Access::completion(event_)) state->remove_waiter(file_.get());
 }
 
 int EventDescriptor::get() const { return file_->descriptor(); }

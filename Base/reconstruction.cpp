@@ -18,11 +18,11 @@ Logger make_logger(const Settings& settings, LogSink sink) {
 
 std::shared_ptr<detail::Runtime> start_runtime(Settings settings, LogSink sink,
                                                const BackendRegistry& backends,
-                                               std::shared_ptr<detail::SharedDevice> shared) {
+                                               std::shared_ptr<detail::Arena> arena) {
   detail::check_keys(settings, backends.settings_tables(), false);
   Logger log = make_logger(settings, std::move(sink));
   return detail::Runtime::start(
-      {std::move(settings), std::move(log), backends, std::move(shared), nullptr});
+      {std::move(settings), std::move(log), backends, std::move(arena), nullptr});
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ struct Reconstruction::State {
   std::vector<std::unique_ptr<Chain>> chains;
 };
 
-const std::shared_ptr<detail::Runtime>& detail::Access::runtime(Reconstruction& rec) {
+const std::shared_ptr<detail::Runtime>& detail::runtime_of(Reconstruction& rec) {
   return rec.state_->runtime;
 }
 
@@ -49,7 +49,7 @@ Reconstruction::Reconstruction(Settings settings, LogSink sink, const BackendReg
 Reconstruction::Reconstruction(Settings settings, Reconstruction& other, LogSink sink) {
   const detail::Runtime::Parts& theirs = other.state_->runtime->parts();
   state_ = std::make_unique<State>(
-      start_runtime(std::move(settings), std::move(sink), theirs.registry, theirs.shared));
+      start_runtime(std::move(settings), std::move(sink), theirs.registry, theirs.arena));
 }
 
 Reconstruction::~Reconstruction() {
@@ -72,7 +72,7 @@ void Reconstruction::load(const Module& module) {
 Stream Reconstruction::fork() { return Stream(state_->runtime->fork()); }
 
 UserEvent Reconstruction::user_event() {
-  return UserEvent(detail::Access::event(state_->runtime->shared().events->make_event()));
+  return UserEvent(detail::Access::handle(state_->runtime->device().completions().make()));
 }
 
 bool Reconstruction::synchronize(Deadline deadline, const std::stop_token& stop) {
@@ -96,7 +96,7 @@ detail::BufferRange Reconstruction::upload_permanent(std::string_view name,
 
 detail::HostBytes Reconstruction::pinned_bytes(std::size_t count, std::size_t element_size) {
   const std::size_t bytes = detail::footprint("of pinned memory", count, element_size, false).bytes;
-  return state_->runtime->shared().host->acquire(bytes);
+  return state_->runtime->host_pool().acquire(bytes);
 }
 
 void Reconstruction::finalize() {
@@ -108,12 +108,10 @@ const Settings& Reconstruction::settings() const { return state_->runtime->setti
 
 const Logger& Reconstruction::log() const { return state_->runtime->log(); }
 
-const DeviceInfo& Reconstruction::device() const {
-  return state_->runtime->shared().device->info();
-}
+const DeviceInfo& Reconstruction::device() const { return state_->runtime->device().info(); }
 
 const std::string& Reconstruction::device_choice() const {
-  return state_->runtime->shared().device->choice();
+  return state_->runtime->device().choice();
 }
 
 std::string Reconstruction::program() const { return state_->runtime->kernels().last_origin(); }
@@ -130,12 +128,10 @@ std::vector<TraceSpan> Reconstruction::trace() const { return state_->runtime->t
 
 void Reconstruction::reset_timers() { state_->runtime->timers().reset(); }
 
-MemoryStatistics Reconstruction::memory() const {
-  return state_->runtime->shared().arena.statistics();
-}
+MemoryStatistics Reconstruction::memory() const { return state_->runtime->arena().statistics(); }
 
 EventStatistics Reconstruction::event_statistics() const {
-  return state_->runtime->shared().events->statistics();
+  return state_->runtime->device().completions().statistics();
 }
 
 }  // namespace gpureco

@@ -15,7 +15,8 @@
 namespace gpureco {
 namespace detail {
 class Runtime;
-}
+const std::shared_ptr<Runtime>& runtime_of(Reconstruction& rec);
+}  // namespace detail
 
 /// Owns settings, a device with its arena, streams, and chains. The constructor initialises,
 /// `submit` and streams process, and `finalize` or the destructor ends. Any thread may call it.
@@ -111,7 +112,7 @@ class Reconstruction {
   [[nodiscard]] EventStatistics event_statistics() const;
 
  private:
-  friend struct detail::Access;
+  friend const std::shared_ptr<detail::Runtime>& detail::runtime_of(Reconstruction& rec);
   Chain& adopt(std::unique_ptr<Chain> chain);
   Slot own_slot();
   detail::BufferRange upload_permanent(std::string_view name, std::span<const std::byte> bytes);

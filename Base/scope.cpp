@@ -7,7 +7,7 @@
 
 namespace gpureco {
 
-Scope::Scope(Reconstruction& rec) : runtime_(detail::Access::runtime(rec)) {}
+Scope::Scope(Reconstruction& rec) : runtime_(detail::runtime_of(rec)) {}
 
 Scope::~Scope() {
   try {
@@ -20,15 +20,15 @@ Scope::~Scope() {
 Stream& Scope::fork() { return streams_.emplace_back(Stream(runtime_->fork())); }
 
 void Scope::add(const Event& event) {
-  const auto& state = detail::Access::state(event);
-  if (state && state->hub() != runtime_->shared().events.get()) {
+  const auto& state = detail::Access::completion(event);
+  if (state && state->pool() != &runtime_->device().completions()) {
     throw Error(ErrorKind::usage, "a scope cannot take an event of another device");
   }
   if (event.status() != EventStatus::done) pending_.push_back(event);
 }
 
 void Scope::check_device(const detail::BufferRange& buffer) const {
-  detail::held_place(buffer, runtime_->shared());
+  detail::held_place(buffer, runtime_->arena());
 }
 
 bool Scope::synchronize(Deadline deadline, const std::stop_token& stop) {

@@ -8,7 +8,7 @@ namespace gpureco {
 namespace {
 
 detail::Place place_for(const detail::StreamState& stream, const detail::BufferRange& range) {
-  return detail::held_place(range, stream.runtime().shared());
+  return detail::held_place(range, stream.runtime().arena());
 }
 
 void check_owner(const detail::HostBytes& host) {
@@ -47,11 +47,11 @@ detail::StreamState& Stream::open() const {
 }
 
 detail::HostBytes Stream::pinned(std::size_t bytes) const {
-  return open().runtime().shared().host->acquire(bytes);
+  return open().runtime().host_pool().acquire(bytes);
 }
 
 detail::HostBytes Stream::stage(std::span<const std::byte> bytes) const {
-  return open().runtime().shared().host->copy_of(bytes);
+  return open().runtime().host_pool().copy_of(bytes);
 }
 
 Stream& Stream::enqueue_write(const detail::BufferRange& to, detail::HostBytes from) {
@@ -109,9 +109,9 @@ void Stream::enqueue_launch(const detail::LaunchRequest& request) {
 
 Stream& Stream::after(const Event& event) {
   const detail::StreamState& stream = open();
-  const auto& awaited = detail::Access::state(event);
+  const auto& awaited = detail::Access::completion(event);
   if (!awaited) return *this;
-  if (awaited->hub() != stream.runtime().shared().events.get()) {
+  if (awaited->pool() != &stream.runtime().device().completions()) {
     throw Error(ErrorKind::usage,
                 fmt::format("stream {} cannot wait for an event of another device; wait on the "
                             "host, or let the two Reconstruction objects share a device",
@@ -119,7 +119,7 @@ Stream& Stream::after(const Event& event) {
   }
   if (event.status() == EventStatus::done) return *this;
   state_->enqueue([&](detail::CommandList& commands) {
-    commands.add_event(detail::Command::Kind::wait, awaited);
+    commands.add_completion(detail::Command::Kind::wait, awaited);
   });
   return *this;
 }

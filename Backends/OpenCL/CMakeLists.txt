@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 
 add_library(gpureco_opencl_api INTERFACE)
@@ -10,7 +11,7 @@ target_compile_definitions(gpureco_opencl_api INTERFACE
 add_library(gpureco_opencl_core STATIC
   api.cpp build_plan.cpp context.cpp device_facts.cpp discovery.cpp doorbell.cpp first_launch.cpp
   host_guard.cpp memory.cpp program.cpp program_cache.cpp program_loader.cpp queue.cpp)
-target_link_libraries(gpureco_opencl_core PUBLIC gpureco_opencl_api PRIVATE fmt::fmt)
+target_link_libraries(gpureco_opencl_core PUBLIC gpureco_opencl_api Boost::headers PRIVATE fmt::fmt)
 set_target_properties(gpureco_opencl_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # It carries a hidden copy of the few parts of Base that it calls. It links Base's file and not its

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <utility>
 
+#include "Base/detail/util/text.hpp"
+
 namespace gpureco::opencl {
 namespace {
 
@@ -25,18 +27,11 @@ u32 lanes_per_compute_unit(const DeviceFacts& facts) {
   return of_other_gpus;
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return text;
-}
-
 bool is_on_platform(const DeviceFacts& facts, const std::string& wanted) {
   if (wanted.empty()) return true;
   const bool is_number = wanted.find_first_not_of("0123456789") == std::string::npos;
   if (is_number) return wanted == std::to_string(facts.platform_index);
-  return lower_case(facts.platform).find(lower_case(wanted)) != std::string::npos;
+  return detail::lower_case(facts.platform).find(detail::lower_case(wanted)) != std::string::npos;
 }
 
 std::string in_mebibytes(u64 bytes) { return fmt::format("{} MiB", bytes >> 20U); }

@@ -9,13 +9,13 @@
 
 #include "Backends/OpenCL/memory.hpp"
 #include "Backends/OpenCL/queue.hpp"
-#include "Base/detail/device/open_device.hpp"
+#include "Base/detail/device/device.hpp"
 
 namespace gpureco::opencl {
 namespace {
 
-struct Rehearsal {
-  explicit Rehearsal(const SharedContext& context)
+struct WarmUp {
+  explicit WarmUp(const SharedContext& context)
       : slot(context, sizeof(ErrorRecord)), unused(context, sizeof(u64)), queue(context, false) {}
   DeviceMemory slot;
   DeviceMemory unused;
@@ -41,17 +41,18 @@ bool ends_while_compiling(CommandQueue& queue) {
   return false;
 }
 
-bool rehearse(Rehearsal& stage, BuiltProgram& program, const Module& module,
-              std::span<const u32> group_sizes) {
+bool launch_each(WarmUp& warm_up, BuiltProgram& program, const Module& module,
+                 std::span<const u32> group_sizes) {
   constexpr std::array stopped{std::byte{1}};
-  stage.queue.fill(stage.slot, 0, sizeof(ErrorRecord), stopped);
-  if (!ends_while_compiling(stage.queue)) return false;
+  warm_up.queue.fill(warm_up.slot, 0, sizeof(ErrorRecord), stopped);
+  if (!ends_while_compiling(warm_up.queue)) return false;
   for (u32 index = 0; index < module.kernels.size(); ++index) {
     const detail::KernelInfo& kernel = module.kernels[index];
     const std::vector<std::byte> zeros(sizeof(LaunchHeader) + kernel.argument_count * sizeof(u64));
     const LaunchShape shape{1, std::min(group_sizes[index], program.max_group_size(index))};
-    stage.queue.launch({program, index, shape, stage.slot, stage.unused, stage.unused, zeros});
-    if (!ends_while_compiling(stage.queue)) return false;
+    warm_up.queue.launch(
+        {program, index, shape, warm_up.slot, warm_up.unused, warm_up.unused, zeros});
+    if (!ends_while_compiling(warm_up.queue)) return false;
   }
   return true;
 }
@@ -61,9 +62,9 @@ bool rehearse(Rehearsal& stage, BuiltProgram& program, const Module& module,
 bool launch_each_kernel(const SharedContext& context, BuiltProgram& program, const Module& module,
                         std::span<const u32> group_sizes) {
   try {
-    auto stage = std::make_unique<Rehearsal>(context);
-    if (rehearse(*stage, program, module, group_sizes)) return true;
-    detail::leak(std::move(stage));  // Releasing a queue that hangs may hang too.
+    auto warm_up = std::make_unique<WarmUp>(context);
+    if (launch_each(*warm_up, program, module, group_sizes)) return true;
+    detail::leak(std::move(warm_up));  // Releasing a queue that hangs may hang too.
     return false;
   } catch (const Error& error) {
     context->log().debug(fmt::format("first launches of {}: {}", module.name, error.what()));

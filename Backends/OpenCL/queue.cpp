@@ -45,7 +45,7 @@ void CommandQueue::enqueue(std::string_view call, Function function, Arguments..
 }
 
 void CommandQueue::remember(cl_event event, std::string_view call) {
-  commands_.push_back({Owned<cl_event>(event, Release{&context_->log()}), call});
+  unretired_.push({Owned<cl_event>(event, Release{&context_->log()}), call});
 }
 
 void CommandQueue::write(backend::Memory& to, std::size_t offset, std::span<const std::byte> from) {
@@ -80,7 +80,7 @@ void CommandQueue::flush() { check(clFlush(handle_.get()), "clFlush"); }
 void CommandQueue::wait(std::size_t count, std::chrono::microseconds patience) {
   if (failed_query_) throw Error(*std::exchange(failed_query_, std::nullopt));
   if (count == 0) return;
-  Command& last = commands_.at(oldest_ + count - 1);
+  Command& last = unretired_.at(count - 1);
   const auto now = std::chrono::steady_clock::now();
   if (!std::exchange(last.rings, true)) {
     waiting_since_ = now;
@@ -95,7 +95,7 @@ backend::CommandState CommandQueue::retire() {
   const cl_int status = oldest_status();
   if (status == CL_RUNNING) return {backend::CommandState::running, {}};
   if (status > CL_COMPLETE) return {};
-  const Command command = take_oldest();
+  const Command command = unretired_.pop();
   if (status < CL_COMPLETE) {
     throw Error(ErrorKind::device, fmt::format("the command of {} ended with the status {}",
                                                command.call, describe_code(status)));
@@ -110,20 +110,11 @@ backend::CommandState CommandQueue::retire() {
 // So `wait` reports that one.
 cl_int CommandQueue::oldest_status() {
   try {
-    return status_of(commands_.at(oldest_).event.get());
+    return status_of(unretired_.at(0).event.get());
   } catch (const Error& error) {
     failed_query_ = error;
     return CL_QUEUED;
   }
-}
-
-CommandQueue::Command CommandQueue::take_oldest() {
-  Command command = std::move(commands_[oldest_++]);
-  if (2 * oldest_ >= commands_.size()) {
-    commands_.erase(commands_.begin(), commands_.begin() + static_cast<std::ptrdiff_t>(oldest_));
-    oldest_ = 0;
-  }
-  return command;
 }
 
 std::optional<backend::DeviceTimes> CommandQueue::times_of(cl_event event) {

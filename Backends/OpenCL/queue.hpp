@@ -1,10 +1,9 @@
 // An in-order command queue, with an event for each command: only that tells of a failed kernel.
 #pragma once
 
-#include <vector>
-
 #include "Backends/OpenCL/context.hpp"
 #include "Backends/OpenCL/doorbell.hpp"
+#include "Base/detail/util/fifo.hpp"
 
 namespace gpureco::opencl {
 
@@ -35,14 +34,12 @@ class CommandQueue final : public backend::Queue {
   void enqueue(std::string_view call, Function function, Arguments... arguments);
   void remember(cl_event event, std::string_view call);
   cl_int oldest_status();
-  Command take_oldest();
   std::optional<backend::DeviceTimes> times_of(cl_event event);
 
   SharedContext context_;
   bool timed_;
   Owned<cl_command_queue> handle_;
-  std::vector<Command> commands_;  ///< Unretired from `oldest_` on. A deque would keep allocating.
-  std::size_t oldest_ = 0;
+  detail::Fifo<Command> unretired_;
   std::optional<Error> failed_query_;
   Doorbell& bell_ = Doorbell::next();
   std::chrono::steady_clock::time_point waiting_since_;

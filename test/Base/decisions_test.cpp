@@ -102,19 +102,19 @@ TEST(LaunchShapes, DependOnStyleLoadDeviceAndSettings) {
 TEST(Placement, KeepsApartAllThatLiveAtOnce) {
   setenv("RC_PARAMS", "seed=20 max_success=60", 0);
   EXPECT_TRUE(rc::check([](const Words& draws) {
-    std::vector<detail::Tenant> tenants;
+    std::vector<detail::LiveRange> ranges;
     std::size_t sum = detail::slot_header_bytes;
     for (const u32 draw : draws) {
       const u32 first = draw / 16 % 8;
-      tenants.push_back({{0, std::size_t{64} * (draw % 16)}, first, first + draw / 128 % 4});
-      sum += tenants.back().extent.bytes;
+      ranges.push_back({{0, std::size_t{64} * (draw % 16)}, first, first + draw / 128 % 4});
+      sum += ranges.back().extent.bytes;
     }
-    std::vector<detail::Tenant*> order;
-    const std::size_t size = detail::place_tenants(tenants, order);
+    std::vector<detail::LiveRange*> order;
+    const std::size_t size = detail::place_buffers(ranges, order);
     RC_ASSERT(size <= sum);
-    for (const detail::Tenant& a : tenants) {
+    for (const detail::LiveRange& a : ranges) {
       RC_ASSERT(a.extent.offset >= detail::slot_header_bytes && a.extent.end() <= size);
-      for (const detail::Tenant& b : std::span(std::as_const(tenants).data(), &a)) {
+      for (const detail::LiveRange& b : std::span(std::as_const(ranges).data(), &a)) {
         const bool meet = a.first_step <= b.last_step && b.first_step <= a.last_step;
         const bool overlap =
             std::max(a.extent.offset, b.extent.offset) < std::min(a.extent.end(), b.extent.end());

@@ -63,7 +63,7 @@ class Layers(unittest.TestCase):
         # That one lists what a stuck device might still touch, and is never read.
         self.assertEqual([use.split(":")[0] for use in
                           uses(variable, "Base", "Backends/Cpu", "Kernels")],
-                         ["Base/detail/device/open_device.cpp"])
+                         ["Base/detail/device/device.cpp"])
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ std::pair<const BufferState*, ElementType> ChainPlan::entry(Space space, std::si
 }
 
 u32 ChainPlan::index_of(const BufferRange& range) const {
-  const BufferState& state = state_of(range);
+  const BufferState& state = range.buffer();
   if (state.index < count(state.space) && entry(state.space, state.index).first == &state) {
     return state.index;
   }

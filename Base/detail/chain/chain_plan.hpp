@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "Base/detail/device/shared_device.hpp"
+#include "Base/detail/memory/heap.hpp"
 #include "Base/processor.hpp"
 
 namespace gpureco::detail {

@@ -70,11 +70,11 @@ void ChainState::prepare() { bind(*home_); }
 void ChainState::bind(ChainBinding& binding) const {
   Runtime& runtime = *binding.runtime;
   const std::size_t constant_bytes = parameters()->constants.size();
-  if (constant_bytes > runtime.shared().arena.constant_bytes()) {
+  if (constant_bytes > runtime.arena().constant_bytes()) {
     throw Error(
         ErrorKind::settings,
         fmt::format("the constants of the chain {} take {} bytes, but memory.constants is {}",
-                    plan_.name, constant_bytes, runtime.shared().arena.constant_bytes()));
+                    plan_.name, constant_bytes, runtime.arena().constant_bytes()));
   }
   for (const Module* module : plan_.modules) runtime.kernels().of(*module);
   for (const PlannedData& data : std::span(plan_.permanents).subspan(binding.permanents.size())) {
@@ -99,8 +99,8 @@ void ChainState::open() {
   // A worker may still hold one event when the caller submits the next. Without these spares, the
   // pools would allocate on the first day that this happens.
   const std::array spare_jobs{jobs_.acquire(), jobs_.acquire()};
-  const std::array spare_events{runtime_->shared().events->make_event(),
-                                runtime_->shared().events->make_event()};
+  const std::array spare_completions{runtime_->device().completions().make(),
+                                     runtime_->device().completions().make()};
   started_.reserve(2 * most_running_ + 1);
   runtime_->watchdog().listen(shared_from_this());
   is_open_ = true;
@@ -128,12 +128,12 @@ ChainState::Submitted ChainState::submit(HostBytes input, const SubmitOptions& o
   runtime_->throw_if_finalized();
   open();
   const std::shared_ptr<Job> job = make_job(options);
-  Submitted submitted{job->event, job->output};
+  Submitted submitted{job->completion, job->output};
   const auto self = shared_from_this();  // The chain may end while a driver holds up `stage`.
   try {
     stage(*job, std::move(input));
   } catch (...) {
-    job->event->end(current_error(ErrorKind::out_of_memory));
+    job->completion->end(current_error(ErrorKind::out_of_memory));
     return submitted;
   }
   const std::stop_callback on_stop(options.stop, [this] {
@@ -143,7 +143,7 @@ ChainState::Submitted ChainState::submit(HostBytes input, const SubmitOptions& o
   Lock lock(mutex_);
   await_room(lock, options);
   if (failure_) {
-    job->event->end(failure_);
+    job->completion->end(failure_);
   } else {
     ++admitted_;
     job->request.fault = runtime_->take_fault();
@@ -159,7 +159,7 @@ std::shared_ptr<Job> ChainState::make_job(const SubmitOptions& options) {
     job->deliveries.push_back(delivery_for(plan_, destination));
   }
   job->request.keep_steps = options.keep_steps;
-  job->event = runtime_->shared().events->make_event();
+  job->completion = runtime_->device().completions().make();
   job->output = outputs_.acquire();
   return job;
 }
@@ -167,7 +167,7 @@ std::shared_ptr<Job> ChainState::make_job(const SubmitOptions& options) {
 void ChainState::stage(Job& job, HostBytes input) {
   Lock lock(mutex_);
   job.request.parameters = plan_.parameters;
-  const std::shared_ptr<HostPool> host = binding_->runtime->shared().host;
+  const std::shared_ptr<HostPool> host = binding_->runtime->host_pool().shared_from_this();
   lock.unlock();
   job.request.input = input.owner ? std::move(input) : host->copy_of({input.data, input.size});
 }
@@ -215,11 +215,10 @@ SlotRequest ChainState::lay_out(const ChainBinding& binding, const EventRequest&
   const std::lock_guard lock(users_code_);
   throw_if_dismantled();
   EventLayout& layout = workspace.layout;
-  layout.compute(
-      plan_, {request.input.size / plan_.buffers[input_index].type.size, workspace.least_capacities,
-              binding.runtime->shared().arena.addresses_host(), binding.runtime->debug().guards,
-              request.fault == Fault::overflow});
-  return {plan_.name, layout.slot_bytes(), layout.tenants(), plan_.labels};
+  layout.compute(plan_, {request.input.size / plan_.buffers[input_index].type.size,
+                         workspace.least_capacities, binding.runtime->arena().addresses_host(),
+                         binding.runtime->debug().guards, request.fault == Fault::overflow});
+  return {plan_.name, layout.slot_bytes(), layout.ranges(), plan_.labels};
 }
 
 void ChainState::record(const ChainBinding& binding, const EventRequest& request,
@@ -258,8 +257,8 @@ void ChainState::forget(const Job& job) {
 
 void ChainState::collect_unfinished(std::vector<Event>& events) {
   const std::lock_guard lock(mutex_);
-  for (const auto& job : started_) events.push_back(Access::event(job->event));
-  for (const auto& job : waiting_) events.push_back(Access::event(job->event));
+  for (const auto& job : started_) events.push_back(Access::handle(job->completion));
+  for (const auto& job : waiting_) events.push_back(Access::handle(job->completion));
 }
 
 void ChainState::close() {
@@ -295,7 +294,7 @@ void ChainState::take_back_unclaimed() {
     job->request = lost->request;
     job->request.fault = Fault::none;
     job->deliveries = lost->deliveries;
-    job->event = lost->event;
+    job->completion = lost->completion;
     job->output = lost->output;
     again.push(std::move(job));
     --running_;
@@ -320,7 +319,7 @@ void ChainState::give_up(const Error& error) {
   const std::lock_guard lock(mutex_);
   failure_ = error;
   take_back_unclaimed();
-  for (; !waiting_.empty(); --admitted_) ended.emplace_back(waiting_.pop())->event->end(error);
+  for (; !waiting_.empty(); --admitted_) ended.emplace_back(waiting_.pop())->completion->end(error);
   has_room_.notify_all();
 }
 

@@ -33,7 +33,7 @@ class ChainState : public EventSource,
   void change_parameters(const std::function<void(Parameters&)>& change);
 
   struct Submitted {
-    std::shared_ptr<EventState> event;
+    std::shared_ptr<Completion> completion;
     std::shared_ptr<EventOutput> output;
   };
   /// Input without an owner is copied.

@@ -28,15 +28,15 @@ void EventLayout::compute(const ChainPlan& plan, const LayoutRequest& request) {
 
   footprints_.clear();
   used_counts_.clear();
-  tenants_.clear();
+  ranges_.clear();
   for (const PlannedBuffer& buffer : plan.buffers) {
     const Footprint& size = footprints_.emplace_back(
         footprint(buffer.state->name, buffer.count(sizes_), buffer.type.size, request.guarded));
     used_counts_.push_back(buffer.used_count ? (*buffer.used_count)(sizes_) : 0);
-    tenants_.push_back({{0, size.total}, buffer.first_step, buffer.last_step});
+    ranges_.push_back({{0, size.total}, buffer.first_step, buffer.last_step});
   }
-  if (request.input_stays_on_host) tenants_[input_index].extent.bytes = 0;
-  slot_bytes_ = place_tenants(tenants_, order_);
+  if (request.input_stays_on_host) ranges_[input_index].extent.bytes = 0;
+  slot_bytes_ = place_buffers(ranges_, order_);
 }
 
 }  // namespace gpureco::detail

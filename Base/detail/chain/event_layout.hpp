@@ -27,7 +27,7 @@ class EventLayout {
 
   [[nodiscard]] const Sizes& sizes() const { return sizes_; }
   [[nodiscard]] std::size_t slot_bytes() const { return slot_bytes_; }
-  [[nodiscard]] std::span<const Tenant> tenants() const { return tenants_; }
+  [[nodiscard]] std::span<const LiveRange> ranges() const { return ranges_; }
   [[nodiscard]] const Footprint& footprint_of(u32 buffer) const { return footprints_[buffer]; }
   /// For a buffer whose used length the host knows.
   [[nodiscard]] std::size_t used_count(u32 buffer) const { return used_counts_[buffer]; }
@@ -37,8 +37,8 @@ class EventLayout {
   Sizes sizes_{0, {}};
   std::vector<Footprint> footprints_;
   std::vector<std::size_t> used_counts_;
-  std::vector<Tenant> tenants_;
-  std::vector<Tenant*> order_;
+  std::vector<LiveRange> ranges_;
+  std::vector<LiveRange*> order_;
   std::size_t slot_bytes_ = 0;
 };
 

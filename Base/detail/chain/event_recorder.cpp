@@ -6,8 +6,7 @@
 #include <cstring>
 #include <utility>
 
-namespace gpureco {
-namespace detail {
+namespace gpureco::detail {
 namespace {
 
 /// Above this, a second wait costs less than downloading a buffer's unused capacity.
@@ -37,7 +36,7 @@ EventRecorder::EventRecorder(const ChainPlan& plan, const ChainBinding& binding,
       workspace_(workspace),
       commands_(workspace.commands),
       slot_(slot),
-      input_stays_on_host_(runtime_.shared().arena.addresses_host()) {}
+      input_stays_on_host_(runtime_.arena().addresses_host()) {}
 
 void EventRecorder::record(const RunStep& run_step) {
   static constexpr std::string_view building = "the build of a module";
@@ -101,7 +100,7 @@ void EventRecorder::prepare_new_buffers(bool is_off) {
   for (u32 i = input_index + 1; i < plan_.buffers.size(); ++i) {
     if (plan_.buffers[i].first_step != step_) continue;
     Place place = whole(i);
-    place.extent = workspace_.layout.tenants()[i].extent;
+    place.extent = workspace_.layout.ranges()[i].extent;
     if (is_off || debug.poison) commands_.fill(place, is_off ? std::byte{0} : poison_byte);
     place.extent = place.guard;
     commands_.fill(place, guard_byte);
@@ -128,7 +127,7 @@ void EventRecorder::end_step() {
 
 void EventRecorder::record_download(u32 index, std::string_view step) {
   const PlannedBuffer& buffer = plan_.buffers[index];
-  HostPool& host = *runtime_.shared().host;
+  HostPool& host = runtime_.host_pool();
   PendingDownload& pending = workspace_.downloads.emplace_back();
   pending.download = {buffer.state, buffer.type, {}, std::string(step)};
   pending.place = whole(index);
@@ -141,7 +140,7 @@ void EventRecorder::record_download(u32 index, std::string_view step) {
     commands_.read(slot_place({plan_.buffers[counters].state, offset, sizeof(u32)}, counters),
                    pending.counter);
   }
-  const bool waiting_is_free = runtime_.shared().device->limits().runs_inline;
+  const bool waiting_is_free = runtime_.device().limits().runs_inline;
   const bool is_left = buffer.counter && step.empty() &&
                        (waiting_is_free || pending.place.extent.bytes > most_blind_download);
   if (!is_left) {
@@ -156,7 +155,7 @@ Place EventRecorder::whole(u32 index) const {
 
 Place EventRecorder::slot_place(const BufferRange& range, u32 index) const {
   const EventLayout& layout = workspace_.layout;
-  std::size_t offset = layout.tenants()[index].extent.offset;
+  std::size_t offset = layout.ranges()[index].extent.offset;
   if (index == input_index && input_stays_on_host_ && request_.input.size != 0) {
     offset = reinterpret_cast<std::uintptr_t>(request_.input.data) -
              reinterpret_cast<std::uintptr_t>(slot_.data->host_address());
@@ -172,7 +171,7 @@ Place EventRecorder::place(const BufferRange& range, bool is_written) const {
     return place_of(range, slot_, buffer.offset, buffer.footprint, false);
   }
   if (buffer.space == Space::permanent)
-    return held_place(binding_.permanents[index], runtime_.shared());
+    return held_place(binding_.permanents[index], runtime_.arena());
   check_use(index, is_written);
   return slot_place(range, index);
 }
@@ -205,44 +204,4 @@ void complete_downloads(Workspace& workspace, HostPool& host, Executor& executor
   executor.run_all(workspace.commands);
 }
 
-}  // namespace detail
-
-const Sizes& Step::sizes() const { return recorder_.workspace_.layout.sizes(); }
-
-std::size_t Step::bytes(const detail::BufferRange& range) const {
-  return recorder_.slot_place(range, recorder_.plan_.index_of(range)).extent.bytes;
-}
-
-const std::byte* Step::constant_bytes(const detail::BufferRange& range) const {
-  return recorder_.request_.parameters->constants.data() +
-         recorder_.place(range, false).extent.offset;
-}
-
-void Step::enqueue_launch(const detail::LaunchRequest& request) {
-  std::array<detail::Place, detail::max_kernel_arguments> places;
-  for (std::size_t i = 0; const detail::Argument& given : request.arguments) {
-    if (given.buffer != nullptr) places[i] = recorder_.place(*given.buffer, given.is_written);
-    ++i;
-  }
-  const auto kernels = recorder_.runtime_.kernels().if_built(request.module);
-  if (kernels.empty()) {
-    recorder_.unbuilt_ = &request.module;
-    return;
-  }
-  recorder_.commands_.launch(kernels[request.kernel], request,
-                             std::span(places).first(request.arguments.size()));
-}
-
-void Step::enqueue_fill(const detail::BufferRange& to, std::span<const std::byte> pattern) {
-  recorder_.commands_.fill(recorder_.place(to, true), pattern);
-}
-
-void Step::enqueue_copy(const detail::BufferRange& from, const detail::BufferRange& to) {
-  const detail::Place source = recorder_.place(from, false);
-  const detail::Place target = recorder_.place(to, true);
-  if (!recorder_.is_on_host(source)) return recorder_.commands_.copy(source, target);
-  const detail::HostBytes& input = recorder_.request_.input;
-  recorder_.commands_.write(target, {input.owner, input.data + from.offset, source.extent.bytes});
-}
-
-}  // namespace gpureco
+}  // namespace gpureco::detail

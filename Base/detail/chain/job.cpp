@@ -68,12 +68,12 @@ void Job::run_until_it_fits(Executor& executor, Workspace& workspace) {
 
 // False if a capacity was too small.
 bool Job::attempt(Executor& executor, Workspace& workspace, const EventRequest& asked) {
-  SharedDevice& shared = binding->runtime->shared();
-  binding->runtime->watchdog().throw_if_failed();
-  const Arena::Visit lease = shared.arena.lease(chain->lay_out(*binding, asked, workspace));
+  const Runtime& runtime = *binding->runtime;
+  runtime.watchdog().throw_if_failed();
+  const Arena::Lease lease = runtime.arena().lease_slot(chain->lay_out(*binding, asked, workspace));
   chain->record(*binding, asked, workspace, lease.slot());
 
-  event->advance(EventStatus::submitted);
+  completion->advance(EventStatus::submitted);
   executor.serve(executor.own_stream(), this);
   while (!workspace.commands.empty()) executor.run_front(workspace.commands);
   const ErrorRecord record = executor.read_errors(lease.slot());
@@ -82,7 +82,7 @@ bool Job::attempt(Executor& executor, Workspace& workspace, const EventRequest& 
     enlarge(workspace, record);
     return false;
   }
-  complete_downloads(workspace, *shared.host, executor);
+  complete_downloads(workspace, runtime.host_pool(), executor);
   return true;
 }
 
@@ -95,7 +95,7 @@ void Job::enlarge(Workspace& workspace, const ErrorRecord& record) {
       record.code == capacity_exceeded && id < workspace.least_capacities.size();
   const auto size = is_overflow ? static_cast<u32>(workspace.layout.sizes().capacity({id})) : 0;
   if (!is_overflow || enlarged_capacity(size, needed) == size || needed <= size) {
-    throw Error(ErrorKind::kernel, runtime.shared().programs.describe(record));
+    throw Error(ErrorKind::kernel, runtime.device().programs().describe(record));
   }
   workspace.least_capacities[id] = enlarged_capacity(size, needed);
   runtime.log().info(
@@ -109,7 +109,7 @@ void Job::deliver(Workspace& workspace) {
     const auto wanted = std::ranges::find(deliveries, download.buffer->index, &Delivery::buffer);
     if (wanted != deliveries.end() && download.step.empty()) move_into(*wanted, download);
   }
-  output->backend = binding->runtime->shared().device->info().backend;
+  output->backend = binding->runtime->device().info().backend;
   output->reruns = reruns_;
   output->has_steps = request.keep_steps;
 }
@@ -117,14 +117,14 @@ void Job::deliver(Workspace& workspace) {
 void Job::conclude() noexcept {
   if (!is_claimed) return;
   chain->make_way();
-  event->end(error_, times_);
+  completion->end(error_, times_);
   chain->forget(*this);
 }
 
 void Job::reset() {
   request = {};
   deliveries.clear();
-  event.reset();
+  completion.reset();
   output.reset();
   chain.reset();
   binding.reset();

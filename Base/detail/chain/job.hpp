@@ -23,12 +23,12 @@ class Job : public Task, public StartListener {
  public:
   void run(Executor& executor) noexcept override;
   void conclude() noexcept override;
-  void work_started() override { event->advance(EventStatus::running); }
+  void work_started() override { completion->advance(EventStatus::running); }
   void reset();
 
   EventRequest request;
   std::vector<Delivery> deliveries;
-  std::shared_ptr<EventState> event;
+  std::shared_ptr<Completion> completion;
   std::shared_ptr<EventOutput> output;
 
   // Set by the chain, under its mutex.

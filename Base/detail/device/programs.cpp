@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "Base/base_settings.hpp"
+#include "Base/detail/device/device.hpp"
 #include "Base/detail/util/setting_keys.hpp"
 
 namespace gpureco::detail {
@@ -49,8 +50,8 @@ const BuiltModule& Programs::build(const Module& module, ShapeStyle style,
     if (known.module == &module && known.style == style && known.group_sizes == group_sizes)
       return known;
   }
-  const BuildNotice notice(device_->watchdog());
-  auto program = device_->create(
+  const BuildNotice notice(device_.watchdog());
+  auto program = device_.call(
       [&](backend::Device& device) { return device.load(module, style, group_sizes); });
   BuiltModule built{&module, style, std::move(group_sizes), std::move(program), kernel_ids_, {}};
   for (const KernelInfo& kernel : module.kernels) {
@@ -71,7 +72,7 @@ std::string Programs::describe(const ErrorRecord& record) const {
   return "a kernel wrote over its slot's error record";
 }
 
-std::span<const LoadedKernel> Kernels::of(const Module& module) {
+std::span<const LoadedKernel> LoadedKernels::of(const Module& module) {
   if (const auto known = if_built(module); !known.empty()) return known;
   Loaded fresh = load(module);
   const std::lock_guard lock(mutex_);
@@ -80,18 +81,18 @@ std::span<const LoadedKernel> Kernels::of(const Module& module) {
   return loaded_.emplace_back(std::move(fresh)).kernels;
 }
 
-std::span<const LoadedKernel> Kernels::if_built(const Module& module) const {
+std::span<const LoadedKernel> LoadedKernels::if_built(const Module& module) const {
   const std::lock_guard lock(mutex_);
   const Loaded* known = find(module);
   return known != nullptr ? known->kernels : std::span<const LoadedKernel>();
 }
 
-const Kernels::Loaded* Kernels::find(const Module& module) const {
+const LoadedKernels::Loaded* LoadedKernels::find(const Module& module) const {
   const auto found = std::ranges::find(loaded_, &module, &Loaded::module);
   return found == loaded_.end() ? nullptr : &*found;
 }
 
-Kernels::Loaded Kernels::load(const Module& module) {
+LoadedKernels::Loaded LoadedKernels::load(const Module& module) {
   std::vector<u32> group_sizes;
   for (const KernelInfo& kernel : module.kernels) {
     const ShapeOverride wanted = override_for(settings_, kernel.name);
@@ -109,12 +110,12 @@ Kernels::Loaded Kernels::load(const Module& module) {
   return loaded;
 }
 
-std::string Kernels::last_origin() const {
+std::string LoadedKernels::last_origin() const {
   const std::lock_guard lock(mutex_);
   return last_origin_;
 }
 
-void Kernels::warn_of_unknown_kernels(const Logger& log) const {
+void LoadedKernels::warn_of_unknown_kernels(const Logger& log) const {
   std::vector<std::string_view> names;
   {
     const std::lock_guard lock(mutex_);

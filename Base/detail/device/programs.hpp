@@ -7,16 +7,18 @@
 #include <string>
 #include <vector>
 
-#include "Base/detail/device/open_device.hpp"
+#include "Base/backend.hpp"
 #include "Base/detail/device/timers.hpp"
 
 namespace gpureco::detail {
+
+class Device;
 
 struct BuiltModule {
   const Module* module = nullptr;
   ShapeStyle style = ShapeStyle::cpu;
   std::vector<u32> group_sizes;
-  std::shared_ptr<backend::Program> program;
+  std::unique_ptr<backend::Program> program;
   u32 first_kernel_id = 0;
   std::vector<std::string> labels;  ///< "kernel NAME".
 };
@@ -24,13 +26,13 @@ struct BuiltModule {
 /// Shared by all users of a device. What it returns lives as long as it does.
 class Programs {
  public:
-  explicit Programs(std::shared_ptr<OpenDevice> device) : device_(std::move(device)) {}
+  explicit Programs(Device& device) : device_(device) {}
   const BuiltModule& build(const Module& module, ShapeStyle style, std::vector<u32> group_sizes);
   /// As "kernel fit: row 200 does not exist".
   [[nodiscard]] std::string describe(const ErrorRecord& record) const;
 
  private:
-  const std::shared_ptr<OpenDevice> device_;
+  Device& device_;
   std::mutex building_;
   mutable std::mutex mutex_;  ///< Changing the list takes both, so that reading needs only one.
   std::list<BuiltModule> built_;
@@ -50,9 +52,9 @@ struct LoadedKernel {
 };
 
 /// The kernels of one Reconstruction, with the shapes that its settings ask for.
-class Kernels {
+class LoadedKernels {
  public:
-  Kernels(Programs& programs, Timers& timers, const Settings& settings, ShapeStyle style)
+  LoadedKernels(Programs& programs, Timers& timers, const Settings& settings, ShapeStyle style)
       : programs_(programs), timers_(timers), settings_(settings), style_(style) {}
 
   /// In the table's order. Builds the module at the first call.

@@ -22,12 +22,11 @@ Clock::time_point on_device_clock(u64 nanoseconds) {
 
 }  // namespace
 
-WatchedQueue::WatchedQueue(std::shared_ptr<OpenDevice> device, bool timed, DescribeError describe)
+WatchedQueue::WatchedQueue(std::shared_ptr<Device> device, bool timed)
     : device_(std::move(device)),
       watchdog_(device_->watchdog()),
       timed_(timed),
-      runs_inline_(device_->limits().runs_inline),
-      describe_(std::move(describe)) {
+      runs_inline_(device_->limits().runs_inline) {
   activity_.stream = 0;
   watchdog_.watch(&activity_);
 }
@@ -132,7 +131,7 @@ void WatchedQueue::note_done(const CommandLabel& label,
   times_.push_back({label.timer, label.step, label.bytes, time, device_times.has_value()});
 }
 
-// One offset for all commands of a batch keeps them in order.
+// One offset for all commands of a drain keeps them in order.
 void WatchedQueue::move_to_host_clock() {
   if (!clock_offset_) return;
   for (TimedCommand& timed : times_) {
@@ -151,7 +150,7 @@ void WatchedQueue::give_up(CommandLabel label) {
     device_->abandon();
     for (auto& object : kept_) leak(std::move(object));
   }
-  unretired_ = {};
+  unretired_.clear();
   times_.clear();
   activity_.command = nullptr;
   throw Error(failure);
@@ -171,7 +170,7 @@ std::string WatchedQueue::readable_kernel_error() {
   unretired_.push({activity_.command});
   is_flushed_ = false;
   if (!settle(patience) || record->code == no_kernel_error) return {};
-  return "; before that, " + describe_(*record);
+  return "; before that, " + device_->programs().describe(*record);
 }
 
 // Whether the queue came to rest.

@@ -1,13 +1,13 @@
 // A backend's queue under the watchdog's eye, with the times of its commands.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "Base/detail/device/open_device.hpp"
+#include "Base/detail/device/device.hpp"
 #include "Base/detail/device/timers.hpp"
+#include "Base/detail/util/fifo.hpp"
 
 namespace gpureco::detail {
 
@@ -33,9 +33,7 @@ class StartListener {
 /// the queue is empty after that.
 class WatchedQueue {
  public:
-  using DescribeError = std::function<std::string(const ErrorRecord&)>;
-
-  WatchedQueue(std::shared_ptr<OpenDevice> device, bool timed, DescribeError describe = {});
+  WatchedQueue(std::shared_ptr<Device> device, bool timed);
   WatchedQueue(const WatchedQueue&) = delete;
   WatchedQueue& operator=(const WatchedQueue&) = delete;
   ~WatchedQueue();
@@ -81,12 +79,11 @@ class WatchedQueue {
   std::string readable_kernel_error();
   bool settle(Clock::duration time) noexcept;
 
-  const std::shared_ptr<OpenDevice> device_;
+  const std::shared_ptr<Device> device_;
   Watchdog& watchdog_;
   const bool timed_;
   const bool runs_inline_;
   std::shared_ptr<backend::Queue> queue_;  ///< Made at the first command.
-  const DescribeError describe_;
   backend::Memory* launched_in_ = nullptr;
   Activity activity_;
   StartListener* listener_ = nullptr;

@@ -36,29 +36,15 @@ void throw_value_out_of_range() {
   throw Error(ErrorKind::usage, "a kernel's argument does not fit the type in the kernel's table");
 }
 
-FillPattern fill_pattern(std::span<const std::byte> pattern, Extent extent) {
-  FillPattern wide;
-  for (std::size_t i = 0; i < wide.storage.size(); ++i)
-    wide.storage[i] = pattern[i % pattern.size()];
-  wide.size = wide.storage.size();
-  while (wide.size > pattern.size() && (extent.offset | extent.bytes) % wide.size != 0)
-    wide.size /= 2;
-  return wide;
-}
-
 Command& CommandList::add(Command::Kind kind, const Place& place) {
-  Command& command = commands_.emplace_back();
-  command.kind = kind;
-  command.step = step_;
-  command.place = place;
-  command.kept_end = kept_.size();
-  return command;
+  commands_.push({kind, step_, place});
+  return commands_.back();
 }
 
 void CommandList::keep(std::shared_ptr<const void> object) {
   if (empty()) return;
-  kept_.push_back(std::move(object));
-  commands_.back().kept_end = kept_.size();
+  kept_.push(std::move(object));
+  ++commands_.back().kept;
 }
 
 void CommandList::write(const Place& to, HostBytes from) {
@@ -111,6 +97,7 @@ void CommandList::launch(const LoadedKernel& kernel, const LaunchRequest& reques
   for (std::size_t i = 0; i < places.size(); ++i) {
     const Argument& given = request.arguments[i];
     command.arguments.values[i] = given.buffer != nullptr ? places[i].extent.offset : given.value;
+    if (places[i].space == Space::permanent) command.source = places[i];
   }
   for (std::size_t i = 0; i < places.size(); ++i) {
     if (!request.arguments[i].is_written || places[i].guard.bytes == 0) continue;
@@ -118,33 +105,31 @@ void CommandList::launch(const LoadedKernel& kernel, const LaunchRequest& reques
   }
 }
 
-void CommandList::add_event(Command::Kind kind, std::shared_ptr<EventState> event) {
-  add(kind, {}).event = std::move(event);
+void CommandList::add_completion(Command::Kind kind, std::shared_ptr<Completion> completion) {
+  add(kind, {}).completion = std::move(completion);
 }
 
 void CommandList::clear() {
   commands_.clear();
   kept_.clear();
-  next_ = next_kept_ = 0;
 }
 
 Place place_of(const BufferRange& range, Region& region, std::size_t offset, Footprint footprint,
                bool is_guarded) {
-  const Extent part = extent_within(range, footprint.bytes);
+  const Extent part{offset + range.offset, range.size_within(footprint.bytes)};
   const Extent guard{offset + footprint.writable,
                      is_guarded ? footprint.total - footprint.writable : 0};
-  return {
-      range.state.get(), &region, range.state->space, {offset + part.offset, part.bytes}, guard};
+  return {range.state.get(), &region, range.state->space, part, guard};
 }
 
-Place held_place(const BufferRange& range, const SharedDevice& device) {
-  const BufferState& buffer = state_of(range);
+Place held_place(const BufferRange& range, const Arena& arena) {
+  const BufferState& buffer = range.buffer();
   if (!buffer.heap) {
     throw Error(
         ErrorKind::usage,
         fmt::format("the buffer {} belongs to a chain, whose steps alone can use it", buffer.name));
   }
-  if (&buffer.heap->shared() != &device) {
+  if (&buffer.heap->arena() != &arena) {
     throw Error(
         ErrorKind::usage,
         fmt::format("the buffer {} belongs to another device than this stream's; copy it "

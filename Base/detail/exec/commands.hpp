@@ -4,10 +4,10 @@
 #include <array>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "Base/commands.hpp"
-#include "Base/detail/device/shared_device.hpp"
+#include "Base/detail/memory/heap.hpp"
+#include "Base/detail/util/fifo.hpp"
 
 namespace gpureco::detail {
 
@@ -20,15 +20,6 @@ struct Place {
   Extent guard;  ///< Empty if there is none.
 };
 
-struct FillPattern {
-  std::array<std::byte, sizeof(u64)> storage{};
-  std::size_t size = 0;
-  [[nodiscard]] std::span<const std::byte> bytes() const { return {storage.data(), size}; }
-};
-
-/// Repeats a pattern to the widest that the extent allows, which drivers fill fastest.
-FillPattern fill_pattern(std::span<const std::byte> pattern, Extent extent);
-
 struct ArgumentBlock {
   LaunchHeader header;
   std::array<u64, max_kernel_arguments> values;
@@ -39,14 +30,14 @@ struct Command {
   Kind kind = Kind::marker;
   TimerId step = no_timer;
   Place place{};              ///< A launch's is any place in its slot.
-  Place source{};             ///< Of a copy.
+  Place source{};             ///< Of a copy; of a launch, any of its permanent data.
   std::byte* host = nullptr;  ///< Of a write or a read.
   FillPattern pattern{};
   const LoadedKernel* kernel = nullptr;  ///< Of a launch, and of the guard checks after it.
   LaunchShape shape{};
   ArgumentBlock arguments{};
-  std::shared_ptr<EventState> event{};  ///< Of a wait or a marker.
-  std::size_t kept_end = 0;             ///< It needs the list's kept objects up to here.
+  std::shared_ptr<Completion> completion{};  ///< Of a wait or a marker.
+  std::size_t kept = 0;                      ///< How many of the list's kept objects it needs.
 };
 
 /// Transfers of no bytes are left out.
@@ -65,27 +56,23 @@ class CommandList {
   /// `places` has one for each argument; those of values are ignored.
   void launch(const LoadedKernel& kernel, const LaunchRequest& request,
               std::span<const Place> places);
-  void add_event(Command::Kind kind, std::shared_ptr<EventState> event);
+  void add_completion(Command::Kind kind, std::shared_ptr<Completion> completion);
 
-  [[nodiscard]] bool empty() const { return next_ == commands_.size(); }
-  [[nodiscard]] std::size_t size() const { return commands_.size() - next_; }
-  [[nodiscard]] Command& front() { return commands_[next_]; }
-  /// Passes what the first command needs to `keep`, and drops the command.
-  template <class Keep>
-  void pop(Keep keep) {
-    for (; next_kept_ < front().kept_end; ++next_kept_) keep(std::move(kept_[next_kept_]));
-    commands_[next_++].event.reset();
-    if (empty()) clear();
+  [[nodiscard]] bool empty() const { return commands_.empty(); }
+  [[nodiscard]] const Command& front() const { return commands_.front(); }
+  /// Takes the first command, and passes what it needs to `take`.
+  template <class Take>
+  Command pop(Take take) {
+    for (std::size_t i = 0; i < front().kept; ++i) take(kept_.pop());
+    return commands_.pop();
   }
   void clear();
 
  private:
   Command& add(Command::Kind kind, const Place& place);
 
-  std::vector<Command> commands_;
-  std::vector<std::shared_ptr<const void>> kept_;
-  std::size_t next_ = 0;
-  std::size_t next_kept_ = 0;
+  Fifo<Command> commands_;
+  Fifo<std::shared_ptr<const void>> kept_;
   TimerId step_ = no_timer;
 };
 
@@ -94,6 +81,6 @@ Place place_of(const BufferRange& range, Region& region, std::size_t offset, Foo
                bool is_guarded);
 
 /// The same for a buffer of a heap. Throws if it is a chain's, or on another device.
-Place held_place(const BufferRange& range, const SharedDevice& device);
+Place held_place(const BufferRange& range, const Arena& arena);
 
 }  // namespace gpureco::detail

@@ -42,10 +42,7 @@ Place header_of(Region& slot, std::size_t bytes) {
 }
 
 Executor::Executor(Runtime& runtime)
-    : runtime_(runtime),
-      queue_(runtime.shared().device, runtime.is_timed(), [&runtime](const ErrorRecord& record) {
-        return runtime.shared().programs.describe(record);
-      }) {}
+    : runtime_(runtime), queue_(runtime.device().shared_from_this(), runtime.is_timed()) {}
 
 void Executor::serve(unsigned stream, StartListener* listener) {
   stream_ = stream;
@@ -58,8 +55,8 @@ unsigned Executor::own_stream() {
 }
 
 void Executor::run_front(CommandList& commands) {
-  Command command = commands.front();
-  commands.pop([&](std::shared_ptr<const void> object) { queue_.keep(std::move(object)); });
+  Command command =
+      commands.pop([&](std::shared_ptr<const void> object) { queue_.keep(std::move(object)); });
   if (command.kind == Command::Kind::launch) return launch(command);
   if (command.kind == Command::Kind::check_guard) return check_guard(command);
   transfer(command);
@@ -81,11 +78,13 @@ void Executor::launch(Command& command) {
   const LoadedKernel& kernel = *command.kernel;
   Region& slot = *command.place.region;
   command.arguments.header.sequence = slot.launches.fetch_add(1, std::memory_order_relaxed);
+  const Region& permanent =
+      command.source.region != nullptr ? *command.source.region : runtime_.arena().permanent();
   const std::size_t block_bytes = sizeof(LaunchHeader) + kernel.info->argument_count * sizeof(u64);
   queue_.submit({&kernel.label, kernel.timer, command.step}, [&](backend::Queue& queue) {
     queue_.note_launch_in(*slot.data);
-    queue.launch({*kernel.program, kernel.index, command.shape, *slot.data,
-                  *runtime_.shared().arena.permanent().data, *slot.constants,
+    queue.launch({*kernel.program, kernel.index, command.shape, *slot.data, *permanent.data,
+                  *slot.constants,
                   std::as_bytes(std::span(&command.arguments, 1)).first(block_bytes)});
   });
   sync_if_debugging(kernel.label);
@@ -112,7 +111,7 @@ void Executor::check_guard(const Command& command) {
 HostBytes Executor::read_now(const Place& place) {
   HostBytes copy;
   try {
-    copy = runtime_.shared().host->acquire(place.extent.bytes);
+    copy = runtime_.host_pool().acquire(place.extent.bytes);
   } catch (...) {
     drain();
     throw;

@@ -9,7 +9,7 @@ namespace gpureco::detail {
 
 class Runtime;
 
-/// One for each worker. Commands may be run only during a visit to the arena, which must last until
+/// One for each worker. Commands may be run only during a lease of the arena, which must last until
 /// `drain` has returned or anything has thrown. After a throw, no command is left on the device.
 class Executor {
  public:

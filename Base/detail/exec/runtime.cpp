@@ -1,58 +1,21 @@
 #include "Base/detail/exec/runtime.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "Base/base_settings.hpp"
 #include "Base/detail/exec/stream_state.hpp"
-#include "Base/detail/util/text.hpp"
 
 namespace gpureco::detail {
 namespace {
 
-void check_backend(const Settings& settings, const DeviceInfo& device) {
-  const std::string wanted = lower_case(settings.text(setting::backend));
-  if (wanted == "auto" || wanted == lower_case(device.backend)) return;
-  throw Error(ErrorKind::settings,
-              fmt::format("backend = {}, but the device to share, {}, belongs to the backend {}",
-                          wanted, device.name, device.backend));
-}
-
-/// A shared device keeps the settings that it was opened with.
-void check_sharing(const Runtime::Parts& parts) {
-  const DeviceInfo& device = parts.shared->device->info();
-  check_backend(parts.settings, device);
-  if (parts.settings.flag(setting::gpu_only) && device.kind != DeviceKind::gpu) {
-    throw Error(
-        ErrorKind::no_device,
-        fmt::format("gpu_only is set, but the device to share, {}, is no GPU", device.name));
-  }
-  std::vector of_device{setting::device,         setting::threads,      setting::timeout_ms,
-                        setting::memory_initial, setting::memory_limit, setting::memory_constants};
-  for (const BackendEntry& entry : parts.registry.entries()) {
-    if (entry.name == device.backend) std::ranges::copy(entry.settings, back_inserter(of_device));
-  }
-  const Settings::Entries& theirs = parts.shared->opened_with;
-  for (const Setting& setting : of_device) {
-    const auto wanted = parts.settings.entries().find(setting.key);
-    if (wanted == parts.settings.entries().end()) continue;
-    const auto given = theirs.find(setting.key);
-    const std::string_view holds = given == theirs.end() ? setting.preset : given->second.value;
-    if (wanted->second.value == holds) continue;
-    parts.log.warning(fmt::format("{} = {} is ignored: the shared device was opened with '{}'",
-                                  setting.key, wanted->second.value, holds));
-  }
-}
-
 Runtime::Parts completed(Runtime::Parts parts) {
-  if (parts.shared) {
-    check_sharing(parts);
-    parts.shared->logs->add(parts.log);
+  if (parts.arena) {
+    parts.arena->device().share(parts.registry, parts.settings, parts.log);
   } else {
-    parts.shared = std::make_shared<SharedDevice>(parts.registry, parts.settings, parts.log);
-    parts.log.info(parts.shared->device->choice());
+    const auto device = std::make_shared<Device>(parts.registry, parts.settings, parts.log);
+    parts.arena = std::make_shared<Arena>(device, parts.settings);
+    parts.log.info(device->choice());
   }
   if (!parts.timers) {
     const bool traces = parts.settings.text(setting::timers) == "trace";
@@ -113,25 +76,25 @@ Runtime::Runtime(Parts parts)
       is_timed_(settings().text(setting::timers) != "off"),
       debug_{settings().flag(setting::debug_sync), settings().flag(setting::debug_poison),
              settings().flag(setting::debug_guards)},
-      policy_(policy_for(settings(), shared().device->is_host())),
+      policy_(policy_for(settings(), device().is_host())),
       fault_(fault_of(settings())),
-      kernels_(shared().programs, timers(), settings(),
-               style_for(settings(), shared().device->info().kind)),
+      kernels_(device().programs(), timers(), settings(),
+               style_for(settings(), device().info().kind)),
       workers_(*this, static_cast<std::size_t>(settings().integer(setting::streams))),
       tables_(parts_.registry.settings_tables()) {}
 
 std::shared_ptr<Heap> Runtime::make_slot(std::string_view name) {
   throw_if_finalized();
-  return std::make_shared<Heap>(parts_.shared, shared().arena.add_slot(name), debug_);
+  return std::make_shared<Heap>(parts_.arena, arena().add_slot(name), debug_);
 }
 
 BufferRange Runtime::upload_permanent(std::string_view name, std::span<const std::byte> bytes) {
   // The size of an element is not known here, so the padding is that of the widest lanes.
   constexpr std::size_t lane_bytes = sizeof(u64);
-  const auto heap = std::make_shared<Heap>(parts_.shared, shared().arena.permanent(), debug_);
+  const auto heap = std::make_shared<Heap>(parts_.arena, arena().permanent(), debug_);
   BufferRange range = heap->allocate(name, Space::permanent,
                                      round_up(bytes.size(), lane_bytes) / lane_bytes, lane_bytes);
-  shared().arena.upload_permanent(range.state->offset, bytes);
+  arena().upload_permanent(range.state->offset, bytes);
   range.bytes = bytes.size();
   return range;
 }
@@ -205,7 +168,7 @@ bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
   std::vector<Event> of_chains;
   for (const auto& stream : streams()) of_streams.push_back(stream->unfinished());
   for (const auto& chain : chains()) chain->collect_unfinished(of_chains);
-  const auto ends = [&](const Event& event) { return wait_for_end(event, deadline, stop); };
+  const auto ends = [&](const Event& handle) { return wait_for_end(handle, deadline, stop); };
   if (!std::ranges::all_of(of_chains, ends) || !std::ranges::all_of(of_streams, ends)) return false;
   {
     const std::lock_guard lock(mutex_);
@@ -233,7 +196,7 @@ void Runtime::finalize() {
   lock.unlock();
   if (fallback) fallback->finalize();
   const auto timeout = watchdog().timeout();
-  shared().events->callbacks().drain(timeout.count() == 0 ? Deadline() : Deadline(timeout));
+  device().completions().callbacks().drain(timeout.count() == 0 ? Deadline() : Deadline(timeout));
 }
 
 void Runtime::throw_if_finalized() const {

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <vector>
 
-#include "Base/detail/device/shared_device.hpp"
 #include "Base/detail/exec/workers.hpp"
+#include "Base/detail/memory/heap.hpp"
 
 namespace gpureco::detail {
 
@@ -32,8 +32,8 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
     Settings settings;
     Logger log;
     BackendRegistry registry;
-    std::shared_ptr<SharedDevice> shared;  ///< Null to open a device.
-    std::shared_ptr<Timers> timers;        ///< Null for new ones.
+    std::shared_ptr<Arena> arena;    ///< Null to open a device.
+    std::shared_ptr<Timers> timers;  ///< Null for new ones.
   };
   static std::shared_ptr<Runtime> start(Parts parts);
   explicit Runtime(Parts parts);
@@ -41,14 +41,16 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   [[nodiscard]] const Parts& parts() const { return parts_; }
   [[nodiscard]] const Settings& settings() const { return parts_.settings; }
   [[nodiscard]] const Logger& log() const { return parts_.log; }
-  [[nodiscard]] SharedDevice& shared() const { return *parts_.shared; }
-  [[nodiscard]] Watchdog& watchdog() const { return shared().device->watchdog(); }
+  [[nodiscard]] Arena& arena() const { return *parts_.arena; }
+  [[nodiscard]] HostPool& host_pool() const { return arena().host_pool(); }
+  [[nodiscard]] Device& device() const { return arena().device(); }
+  [[nodiscard]] Watchdog& watchdog() const { return device().watchdog(); }
   [[nodiscard]] Timers& timers() const { return *parts_.timers; }
   [[nodiscard]] bool is_timed() const { return is_timed_; }
   [[nodiscard]] DebugOptions debug() const { return debug_; }
   /// Never `fallback` on the host's backend.
   [[nodiscard]] FailurePolicy policy() const { return policy_; }
-  Kernels& kernels() { return kernels_; }
+  LoadedKernels& kernels() { return kernels_; }
   Workers& workers() { return workers_; }
 
   std::shared_ptr<Heap> make_slot(std::string_view name);
@@ -84,7 +86,7 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   const DebugOptions debug_;
   const FailurePolicy policy_;
   std::atomic<Fault> fault_;
-  Kernels kernels_;
+  LoadedKernels kernels_;
   Workers workers_;
   std::atomic<unsigned> stream_ids_ = 0;
   std::atomic<bool> is_finalized_ = false;

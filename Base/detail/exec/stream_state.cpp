@@ -12,7 +12,9 @@ namespace {
 /// then costs one hand-over and not one each, and still none is left lying.
 constexpr std::chrono::microseconds doze{200};
 /// Bounds what the driver holds, and how long the arena waits for a stream that never pauses.
-constexpr std::size_t most_commands_in_visit = 1024;
+constexpr std::size_t most_commands_in_lease = 1024;
+
+void drop(const std::shared_ptr<const void>& /*kept*/) {}
 
 }  // namespace
 
@@ -25,19 +27,19 @@ void StreamState::schedule(Lock& lock, bool is_urgent) {
 }
 
 Event StreamState::checkpoint() {
-  const auto event = runtime_->shared().events->make_event();
+  const auto completion = runtime_->device().completions().make();
   Lock lock(mutex_);
   const std::optional<Error> error = error_ ? error_ : runtime_->watchdog().failure();
   const bool had_new_work = std::exchange(has_new_work_, false);
   if (error || (!had_new_work && markers_.empty())) {
-    event->end(error);
+    completion->end(error);
   } else {
-    if (markers_.empty()) event->advance(status_);
-    markers_.push(event);
-    queued_.add_event(Command::Kind::marker, event);
+    if (markers_.empty()) completion->advance(status_);
+    markers_.push(completion);
+    queued_.add_completion(Command::Kind::marker, completion);
     schedule(lock, true);
   }
-  return Access::event(event);
+  return Access::handle(completion);
 }
 
 Event StreamState::join() {
@@ -51,7 +53,7 @@ Event StreamState::join() {
 Event StreamState::unfinished() {
   {
     const std::lock_guard lock(mutex_);
-    if (!has_new_work_) return markers_.empty() ? Event() : Access::event(markers_.back());
+    if (!has_new_work_) return markers_.empty() ? Event() : Access::handle(markers_.back());
   }
   return checkpoint();
 }
@@ -111,12 +113,12 @@ void StreamState::run(Executor& executor) noexcept {
   while ((!taken_.empty() || take_commands(executor)) && work_on_front(executor)) {
   }
   if (own_error_) check_launched_slots(executor);
-  end_visit(executor);
+  end_lease(executor);
 }
 
 bool StreamState::take_commands(Executor& executor) {
   Lock lock(mutex_);
-  if (queued_.empty() && visit_) {
+  if (queued_.empty() && lease_) {
     lock.unlock();
     attempt([&] { executor.poll(); });
     lock.lock();
@@ -128,16 +130,15 @@ bool StreamState::take_commands(Executor& executor) {
   if (error_ && !own_error_) {
     const Error aborted = *error_;
     lock.unlock();
-    end_visit(executor);
+    end_lease(executor);
     own_error_ = aborted;
   }
   return true;
 }
 
-// False if the stream has to wait for an event.
+// False if the stream has to wait for a completion.
 bool StreamState::work_on_front(Executor& executor) {
   const Command& command = taken_.front();
-  const auto drop = [](const std::shared_ptr<const void>& /*kept*/) {};
   if (command.kind == Command::Kind::marker) {
     end_marker(executor);
   } else if (own_error_) {
@@ -145,9 +146,9 @@ bool StreamState::work_on_front(Executor& executor) {
   } else if (command.kind != Command::Kind::wait) {
     submit_front(executor);
   } else {
-    if (!command.event->has_ended()) return false;
-    if (const std::optional<Error> failure = command.event->error()) {
-      end_visit(executor);
+    if (!command.completion->has_ended()) return false;
+    if (const std::optional<Error> failure = command.completion->error()) {
+      end_lease(executor);
       if (!own_error_) own_error_ = failure;
     }
     taken_.pop(drop);
@@ -157,7 +158,7 @@ bool StreamState::work_on_front(Executor& executor) {
 
 void StreamState::submit_front(Executor& executor) {
   attempt([&] {
-    begin_visit(executor);
+    begin_lease(executor);
     const Command& command = taken_.front();
     const auto is_known = [&](const LaunchedSlot& slot) {
       return &slot.anchor->heap->region() == command.place.region;
@@ -168,33 +169,33 @@ void StreamState::submit_front(Executor& executor) {
     }
     executor.run_front(taken_);
   });
-  if (++commands_in_visit_ >= most_commands_in_visit) end_visit(executor);
+  if (++commands_in_lease_ >= most_commands_in_lease) end_lease(executor);
 }
 
-void StreamState::begin_visit(Executor& executor) {
-  if (visit_) return;
-  visit_.emplace(runtime_->shared().arena.visit());
-  commands_in_visit_ = 0;
+void StreamState::begin_lease(Executor& executor) {
+  if (lease_) return;
+  lease_.emplace(runtime_->arena().lease());
+  commands_in_lease_ = 0;
   executor.serve(id_, this);
   advance(EventStatus::submitted);
 }
 
-void StreamState::end_visit(Executor& executor) noexcept {
-  if (!visit_) return;
+void StreamState::end_lease(Executor& executor) noexcept {
+  if (!lease_) return;
   attempt([&] { executor.drain(); });
-  visit_.reset();
+  lease_.reset();
   if (const auto span = executor.finish()) times_ = {times_.value_or(*span).start, span->end};
 }
 
 std::optional<Error> StreamState::take_kernel_error(Executor& executor,
                                                     const LaunchedSlot& launched) {
   Region& slot = launched.anchor->heap->region();
-  begin_visit(executor);
+  begin_lease(executor);
   if (const ErrorRecord record = executor.read_errors(slot); record.code != no_kernel_error) {
     ++slot.clearings_begun;
     executor.clear_errors(slot);
     ++slot.clearings_done;
-    return Error(ErrorKind::kernel, runtime_->shared().programs.describe(record));
+    return Error(ErrorKind::kernel, runtime_->device().programs().describe(record));
   }
   if (slot.clearings_begun == launched.clearings) return std::nullopt;
   return Error(ErrorKind::kernel,
@@ -216,18 +217,17 @@ void StreamState::check_launched_slots(Executor& executor) noexcept {
     if (!own_error_) own_error_ = current_error(ErrorKind::device);
   }
   if (first) own_error_ = first;
-  end_visit(executor);
+  end_lease(executor);
   launched_.clear();
 }
 
 void StreamState::end_marker(Executor& executor) {
   check_launched_slots(executor);
-  const std::shared_ptr<EventState> event = taken_.front().event;
-  taken_.pop([](const std::shared_ptr<const void>& /*kept*/) {});
+  const std::shared_ptr<Completion> completion = taken_.pop(drop).completion;
   if (own_error_) publish_failure();
-  event->end(own_error_, std::exchange(times_, std::nullopt));
+  completion->end(own_error_, std::exchange(times_, std::nullopt));
   const std::lock_guard lock(mutex_);
-  if (!markers_.empty() && markers_.front() == event) markers_.pop();
+  if (!markers_.empty() && markers_.front() == completion) markers_.pop();
   status_ = EventStatus::queued;
 }
 
@@ -242,7 +242,7 @@ void StreamState::conclude() noexcept {
   if (own_error_) publish_failure();
   if (!taken_.empty()) {
     advance(EventStatus::queued);
-    const std::shared_ptr<EventState> awaited = taken_.front().event;
+    const std::shared_ptr<Completion> awaited = taken_.front().completion;
     if (!awaited->add_waiter(shared_from_this())) wake();
     return;
   }

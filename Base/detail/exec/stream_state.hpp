@@ -36,7 +36,7 @@ class StreamState : public Task,
   }
   Event checkpoint();
   Event join();
-  /// An event that ends with the work so far; one that is done if there is none.
+  /// A handle that ends with the work so far; one that is done if there is none.
   Event unfinished();
   /// A checkpoint, if there was any work since the last call.
   Event unreported();
@@ -65,10 +65,10 @@ class StreamState : public Task,
   bool take_commands(Executor& executor);
   bool work_on_front(Executor& executor);
   void submit_front(Executor& executor);
-  void begin_visit(Executor& executor);
-  void end_visit(Executor& executor) noexcept;
+  void begin_lease(Executor& executor);
+  void end_lease(Executor& executor) noexcept;
   std::optional<Error> take_kernel_error(Executor& executor, const LaunchedSlot& launched);
-  /// Ends the visit.
+  /// Ends the lease.
   void check_launched_slots(Executor& executor) noexcept;
   void end_marker(Executor& executor);
   /// From now on, checkpoints fail at once.
@@ -82,21 +82,21 @@ class StreamState : public Task,
   std::mutex mutex_;
   std::condition_variable urged_;
   CommandList queued_;
-  Fifo<std::shared_ptr<EventState>> markers_;  ///< Those that have not ended.
+  Fifo<std::shared_ptr<Completion>> markers_;  ///< Those that have not ended.
   std::optional<Error> error_;
   std::optional<Error> refusal_;              ///< For work that races with `close`.
   EventStatus status_ = EventStatus::queued;  ///< Of the work before the next marker.
   bool has_new_work_ = false;                 ///< Since the last checkpoint.
   bool has_unreported_work_ = false;
-  bool is_scheduled_ = false;  ///< It has a worker, or waits for one or for an event.
+  bool is_scheduled_ = false;  ///< It has a worker, or waits for one or for a completion.
   bool is_urgent_ = false;
   bool is_joined_ = false;
 
   // The rest belongs to the worker.
   CommandList taken_;
   std::optional<Error> own_error_;
-  std::optional<Arena::Visit> visit_;
-  std::size_t commands_in_visit_ = 0;
+  std::optional<Arena::Lease> lease_;
+  std::size_t commands_in_lease_ = 0;
   std::vector<LaunchedSlot> launched_;
   std::optional<TimeSpan> times_;
 };

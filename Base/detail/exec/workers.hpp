@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "Base/detail/util/pool.hpp"
+#include "Base/detail/util/fifo.hpp"
 
 namespace gpureco::detail {
 

@@ -25,16 +25,16 @@ std::size_t lowest_free_offset(const std::vector<Region::Held>& held, std::size_
 
 }  // namespace
 
-class Arena::Turn {
+class Arena::Allocating {
  public:
-  Turn(Arena& arena, Lock& lock) : arena_(arena) {
-    arena.wait(lock, [&] { return !arena.has_turn_; });
-    arena.has_turn_ = true;
+  Allocating(Arena& arena, Lock& lock) : arena_(arena) {
+    arena.wait(lock, [&] { return !arena.is_allocating_; });
+    arena.is_allocating_ = true;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() {
-    arena_.has_turn_ = arena_.is_closed_ = false;
+  Allocating(const Allocating&) = delete;
+  Allocating& operator=(const Allocating&) = delete;
+  ~Allocating() {
+    arena_.is_allocating_ = arena_.is_closed_ = false;
     arena_.changed_.notify_all();
   }
 
@@ -42,61 +42,61 @@ class Arena::Turn {
   Arena& arena_;
 };
 
-Arena::Visit::~Visit() {
-  if (!is_over_) arena_.leave(slot_);
+Arena::Lease::~Lease() {
+  if (!is_over_) arena_.end_lease(slot_);
 }
 
-Arena::Arena(const std::shared_ptr<OpenDevice>& device, const Settings& settings, Logger log)
-    : watchdog_(device->watchdog()), log_(std::move(log)), memory_(device, settings) {}
+Arena::Arena(const std::shared_ptr<Device>& device, const Settings& settings)
+    : device_(device), host_pool_(std::make_shared<HostPool>(device)), memory_(device, settings) {}
 
 // The watchdog cannot wake these waits: the mutex may be held across a driver call that blocks.
 template <class Predicate>
 void Arena::wait(Lock& lock, Predicate is_over) {
-  while (!watchdog_.has_failed() && !is_over())
+  while (!device_->watchdog().has_failed() && !is_over())
     changed_.wait_for(lock, between_looks_at_the_device);
-  watchdog_.throw_if_failed();
+  device_->watchdog().throw_if_failed();
 }
 
-void Arena::await_solitude(Lock& lock) {
+void Arena::await_no_lease(Lock& lock) {
   is_closed_ = true;
-  wait(lock, [&] { return visits_ == 0; });
+  wait(lock, [&] { return leases_ == 0; });
 }
 
-Arena::Visit Arena::visit() {
+Arena::Lease Arena::lease() {
   Lock lock(mutex_);
   wait(lock, [&] { return !is_closed_; });
-  ++visits_;
+  ++leases_;
   return {*this, nullptr};
 }
 
-Arena::Visit Arena::lease(const SlotRequest& request) {
+Arena::Lease Arena::lease_slot(const SlotRequest& request) {
   Lock lock(mutex_);
   const std::size_t size_before = memory_.size();
-  Visit leased(*this, &take_slot(lock, request));
+  Lease leased(*this, &take_slot(lock, request));
   const std::size_t size = memory_.size();
   lock.unlock();
-  if (size > size_before) log_.debug("the arena has grown to " + format_bytes(size));
+  if (size > size_before) device_->log().debug("the arena has grown to " + format_bytes(size));
   return leased;
 }
 
 Region& Arena::take_slot(Lock& lock, const SlotRequest& request) {
-  const Turn turn(*this, lock);
+  const Allocating allocating(*this, lock);
   Region& slot = find_slot(lock, request);
   slot.name.assign("an event of ").append(request.name);
-  slot.tenant_labels = request.labels;
-  slot.tenants.assign(request.tenants.begin(), request.tenants.end());
+  slot.labels = request.labels;
+  slot.ranges.assign(request.ranges.begin(), request.ranges.end());
   slot.is_leased = true;
   count_use(slot.leased_bytes = request.bytes);
+  ++slot_leases_;
   ++leases_;
-  ++visits_;
   return slot;
 }
 
-void Arena::leave(Region* slot) {
+void Arena::end_lease(Region* slot) {
   const std::lock_guard lock(mutex_);
-  --visits_;
+  --leases_;
   if (slot != nullptr) {
-    --leases_;
+    --slot_leases_;
     slot->is_leased = false;
     used_bytes_ -= slot->leased_bytes;
   }
@@ -109,8 +109,8 @@ Region& Arena::find_slot(Lock& lock, const SlotRequest& request) {
     if (Region* slot = new_slot(request.bytes)) return *slot;
     if (memory_.remove_idle_slots()) continue;
     const bool is_largest = memory_.size() >= memory_.limit() || was_refused_;
-    if (const std::size_t flying = leases_; flying > 0 && is_largest) {
-      wait(lock, [&] { return leases_ < flying; });
+    if (const std::size_t in_flight = slot_leases_; in_flight > 0 && is_largest) {
+      wait(lock, [&] { return slot_leases_ < in_flight; });
     } else if (!grow_for(lock, request) && !reclaim(lock)) {
       throw_full("an event", request.bytes, &request);
     }
@@ -144,7 +144,7 @@ bool Arena::grow_for(Lock& lock, const SlotRequest& request) {
   for (const auto& region : memory_.regions()) {
     if (region->is_leased) wanted += slot_bytes(with_headroom(region->leased_bytes));
   }
-  await_solitude(lock);
+  await_no_lease(lock);
   // Growing by a part of the whole keeps the number of stops small.
   was_refused_ =
       !memory_.rebuild(std::min(std::max(wanted, with_headroom(memory_.size())), memory_.limit()));
@@ -154,7 +154,7 @@ bool Arena::grow_for(Lock& lock, const SlotRequest& request) {
 // Takes back the room that dropped buffers have left. False if there is none.
 bool Arena::reclaim(Lock& lock) {
   if (!memory_.can_trim()) return false;
-  await_solitude(lock);
+  await_no_lease(lock);
   memory_.trim();
   return true;
 }
@@ -171,7 +171,7 @@ void Arena::remove_slot(const Region& region) {
 
 std::size_t Arena::allocate(Region& region, const BufferRequest& request) {
   Lock lock(mutex_);
-  const Turn turn(*this, lock);
+  const Allocating allocating(*this, lock);
   const auto& [name, space, size, poisoned, guarded] = request;
   const std::size_t start = space == Space::slot ? slot_header_bytes : 0;
   const Extent extent{lowest_free_offset(region.held(space), start, size.total), size.total};
@@ -211,7 +211,7 @@ void Arena::make_room(Lock& lock, Region& region, std::size_t data_bytes, std::s
       const std::size_t total =
           memory_.kept_bytes() - region.place.bytes + memory_.region_bytes(region.role, bytes);
       if (total > memory_.limit()) continue;
-      await_solitude(lock);
+      await_no_lease(lock);
       if (memory_.rebuild(total, &region, bytes)) return;
     }
   } while (reclaim(lock));
@@ -235,8 +235,8 @@ void Arena::free(Region& region, Space space, std::size_t offset, bool poisoned)
 void Arena::upload_permanent(std::size_t offset, std::span<const std::byte> bytes) {
   const auto copy = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
   Lock lock(mutex_);
-  const Turn turn(*this, lock);
-  await_solitude(lock);  // No kernel may read a memory object while it is written.
+  const Allocating allocating(*this, lock);
+  await_no_lease(lock);  // No kernel may read a memory object while it is written.
   memory_.write(permanent().data, offset, copy);
 }
 
@@ -260,7 +260,7 @@ void Arena::throw_full(std::string_view what, std::size_t bytes, const SlotReque
   MemoryStatistics memory = unlocked_statistics();
   if (event != nullptr) {
     memory.map.push_back({"the event that does not fit", memory_.kept_bytes(), bytes,
-                          describe_tenants(event->tenants, *event->labels)});
+                          describe_buffers(event->ranges, *event->labels)});
   }
   throw Error(ErrorKind::out_of_memory,
               fmt::format("{} needs {}, and the arena cannot grow that far; raise memory.limit, or "

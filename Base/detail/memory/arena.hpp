@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "Base/detail/memory/arena_memory.hpp"
+#include "Base/detail/memory/host_pool.hpp"
 
 namespace gpureco::detail {
 
@@ -22,23 +23,23 @@ struct BufferRequest {
 struct SlotRequest {
   std::string_view name;
   std::size_t bytes = 0;
-  std::span<const Tenant> tenants;
-  std::shared_ptr<const std::vector<BufferPlace>> labels;  ///< One for each tenant.
+  std::span<const LiveRange> ranges;
+  std::shared_ptr<const std::vector<BufferPlace>> labels;  ///< One for each range.
 };
 
-/// Regions move only while no visit is going on. To move them, the arena admits no new visit and
-/// waits for the present ones, so a thread on a visit must not ask for memory. Every wait ends
+/// Regions move only while nobody has a lease. To move them, the arena grants no new lease and
+/// waits for the present ones, so a thread with a lease must not ask for memory. Every wait ends
 /// with the device's error if the device fails.
 class Arena {
  public:
-  /// While it lasts, commands may use the regions. One from `lease` has a slot of its own.
-  class Visit {
+  /// While it lasts, commands may use the regions. One from `lease_slot` has a slot of its own.
+  class Lease {
    public:
-    Visit(Arena& arena, Region* slot) : arena_(arena), slot_(slot) {}
-    Visit(Visit&& other) noexcept
+    Lease(Arena& arena, Region* slot) : arena_(arena), slot_(slot) {}
+    Lease(Lease&& other) noexcept
         : arena_(other.arena_), slot_(other.slot_), is_over_(std::exchange(other.is_over_, true)) {}
-    Visit& operator=(Visit&&) = delete;
-    ~Visit();
+    Lease& operator=(Lease&&) = delete;
+    ~Lease();
     [[nodiscard]] Region& slot() const { return *slot_; }
 
    private:
@@ -47,11 +48,18 @@ class Arena {
     bool is_over_ = false;
   };
 
-  Arena(const std::shared_ptr<OpenDevice>& device, const Settings& settings, Logger log);
+  Arena(const std::shared_ptr<Device>& device, const Settings& settings);
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena() { host_pool_->close(); }
 
-  [[nodiscard]] Visit visit();
+  [[nodiscard]] Device& device() const { return *device_; }
+  /// The host memory that goes with it.
+  [[nodiscard]] HostPool& host_pool() const { return *host_pool_; }
+
+  [[nodiscard]] Lease lease();
   /// Grows the arena if need be. At the limit it waits for other events to give their slots back.
-  [[nodiscard]] Visit lease(const SlotRequest& request);
+  [[nodiscard]] Lease lease_slot(const SlotRequest& request);
 
   Region& permanent() { return memory_.permanent(); }
   [[nodiscard]] std::size_t constant_bytes() const { return memory_.constant_bytes(); }
@@ -68,11 +76,11 @@ class Arena {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
-  class Turn;
+  class Allocating;
 
   template <class Predicate>
   void wait(Lock& lock, Predicate is_over);
-  void await_solitude(Lock& lock);
+  void await_no_lease(Lock& lock);
   Region* idle_slot(std::size_t bytes);
   Region* new_slot(std::size_t bytes);
   Region& find_slot(Lock& lock, const SlotRequest& request);
@@ -80,23 +88,23 @@ class Arena {
   bool grow_for(Lock& lock, const SlotRequest& request);
   bool reclaim(Lock& lock);
   void make_room(Lock& lock, Region& region, std::size_t data_bytes, std::string_view buffer);
-  void leave(Region* slot);
+  void end_lease(Region* slot);
   void count_use(std::size_t bytes);
   [[nodiscard]] MemoryStatistics unlocked_statistics() const;
   [[noreturn]] void throw_full(std::string_view what, std::size_t bytes,
                                const SlotRequest* event = nullptr) const;
 
-  Watchdog& watchdog_;
-  const Logger log_;
+  const std::shared_ptr<Device> device_;
+  const std::shared_ptr<HostPool> host_pool_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   ArenaMemory memory_;
   const bool addresses_host_ = memory_.permanent().data->host_address() != nullptr;
-  std::size_t visits_ = 0;  ///< Leases included.
-  std::size_t leases_ = 0;
+  std::size_t leases_ = 0;  ///< Those of slots included.
+  std::size_t slot_leases_ = 0;
   /// One thread at a time gets memory, so small requests starve no large one.
-  bool has_turn_ = false;
-  bool is_closed_ = false;  ///< That thread waits for the visits to end.
+  bool is_allocating_ = false;
+  bool is_closed_ = false;  ///< That thread waits for the leases to end.
   /// The device refused the last growth, so events take turns, and only a need tries again.
   bool was_refused_ = false;
   std::size_t used_bytes_ = 0;

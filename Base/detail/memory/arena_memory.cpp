@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "Base/base_settings.hpp"
-#include "Base/detail/exec/commands.hpp"
 #include "Base/detail/util/text.hpp"
 
 namespace gpureco::detail {
@@ -15,7 +14,7 @@ using SharedBytes = std::shared_ptr<std::vector<std::byte>>;
 
 constexpr std::string_view upkeep = "the arena's upkeep";
 
-std::size_t checked_constant_bytes(const OpenDevice& device, const Settings& settings) {
+std::size_t checked_constant_bytes(const Device& device, const Settings& settings) {
   const std::size_t bytes = settings.bytes(setting::memory_constants);
   if (bytes <= device.limits().max_constant_bytes) return bytes;
   throw Error(ErrorKind::settings,
@@ -23,7 +22,7 @@ std::size_t checked_constant_bytes(const OpenDevice& device, const Settings& set
                           bytes, device.info().name, device.limits().max_constant_bytes));
 }
 
-std::size_t arena_limit(const OpenDevice& device, const Settings& settings) {
+std::size_t arena_limit(const Device& device, const Settings& settings) {
   const std::size_t initial = settings.bytes(setting::memory_initial);
   const std::size_t wanted = settings.bytes(setting::memory_limit);
   const std::size_t most = device.limits().max_allocation;
@@ -56,17 +55,17 @@ SlotPlace describe_region(const Region& region) {
   for (const auto& [name, extent] : region.buffers) {
     slot.buffers.push_back({name, extent.offset, extent.bytes, lifetime});
   }
-  if (region.tenant_labels) slot.buffers = describe_tenants(region.tenants, *region.tenant_labels);
+  if (region.labels) slot.buffers = describe_buffers(region.ranges, *region.labels);
   return slot;
 }
 
 }  // namespace
 
-std::vector<BufferPlace> describe_tenants(std::span<const Tenant> tenants,
+std::vector<BufferPlace> describe_buffers(std::span<const LiveRange> ranges,
                                           std::span<const BufferPlace> labels) {
   std::vector<BufferPlace> buffers;
-  for (std::size_t i = 0; i < tenants.size(); ++i) {
-    const Extent extent = tenants[i].extent;
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const Extent extent = ranges[i].extent;
     if (extent.bytes == 0) continue;
     buffers.push_back({labels[i].name, extent.offset, extent.bytes, labels[i].lifetime});
   }
@@ -80,7 +79,7 @@ struct ArenaMemory::Saved {
   SharedBytes constants;
 };
 
-ArenaMemory::ArenaMemory(const std::shared_ptr<OpenDevice>& device, const Settings& settings)
+ArenaMemory::ArenaMemory(const std::shared_ptr<Device>& device, const Settings& settings)
     : device_(device),
       alignment_(std::max(buffer_alignment, device->limits().alignment)),
       constant_bytes_(checked_constant_bytes(*device, settings)),

@@ -10,15 +10,15 @@
 
 namespace gpureco::detail {
 
-/// An event's part of the map. There is a label for each tenant.
-std::vector<BufferPlace> describe_tenants(std::span<const Tenant> tenants,
+/// An event's part of the map. There is a label for each range.
+std::vector<BufferPlace> describe_buffers(std::span<const LiveRange> ranges,
                                           std::span<const BufferPlace> labels);
 
 /// Not thread-safe. Its transfers are done when they return.
 class ArenaMemory {
  public:
   /// Allocates and touches `memory.initial`.
-  ArenaMemory(const std::shared_ptr<OpenDevice>& device, const Settings& settings);
+  ArenaMemory(const std::shared_ptr<Device>& device, const Settings& settings);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t limit() const { return limit_; }
@@ -64,7 +64,7 @@ class ArenaMemory {
   template <class Enqueue>
   void run(const std::shared_ptr<backend::Memory>& memory, Enqueue enqueue);
 
-  const std::shared_ptr<OpenDevice> device_;
+  const std::shared_ptr<Device> device_;
   const std::size_t alignment_;
   const std::size_t constant_bytes_;
   const std::size_t limit_;

@@ -32,14 +32,15 @@ HostBytes HostPool::acquire(std::size_t bytes) {
   Block block = take_spare(block_size(bytes));
   if (!block.memory) block = make_block(block_size(bytes));
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(mutex);
     peak_bytes_ = std::max(peak_bytes_, used_bytes_ += block.size);
   }
   std::byte* const data = block.data;
-  auto on_release = [pool = shared_from_this(), held = std::move(block)](std::byte*) mutable {
-    pool->give_back(std::move(held));
+  const ControlBlockAllocator<Block> allocator(shared_from_this());  // It keeps the pool alive.
+  auto on_release = [this, held = std::move(block)](std::byte*) mutable {
+    give_back(std::move(held));
   };
-  return {std::shared_ptr<std::byte>(data, std::move(on_release), allocator_), data, bytes};
+  return {std::shared_ptr<std::byte>(data, std::move(on_release), allocator), data, bytes};
 }
 
 HostBytes HostPool::copy_of(std::span<const std::byte> bytes) {
@@ -50,13 +51,13 @@ HostBytes HostPool::copy_of(std::span<const std::byte> bytes) {
 
 void HostPool::close() {
   std::vector<Block> freed;
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(mutex);
   is_closed_ = true;
   freed.swap(spare_);
 }
 
 HostPool::Block HostPool::take_spare(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(mutex);
   auto best = spare_.end();
   for (auto block = spare_.end(); block != spare_.begin();) {
     --block;
@@ -87,12 +88,12 @@ HostPool::Block HostPool::make_block(std::size_t bytes) {
   if (plain == nullptr) {
     throw Error(ErrorKind::out_of_memory, "the host has no room for " + format_bytes(bytes));
   }
-  return {{plain, [](void* memory) { std::free(memory); }}, static_cast<std::byte*>(plain), bytes};
+  return {{plain, [](void* block) { std::free(block); }}, static_cast<std::byte*>(plain), bytes};
 }
 
 void HostPool::give_back(Block block) {
   std::vector<Block> freed;  // Freeing calls the driver, so it follows the unlocking.
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(mutex);
   used_bytes_ -= block.size;
   if (is_closed_) return;
   spare_bytes_ += block.size;

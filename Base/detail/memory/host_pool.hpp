@@ -2,17 +2,16 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "Base/buffer.hpp"
-#include "Base/detail/device/open_device.hpp"
+#include "Base/detail/device/device.hpp"
 
 namespace gpureco::detail {
 
-class HostPool : public std::enable_shared_from_this<HostPool> {
+class HostPool : public ControlBlocks, public std::enable_shared_from_this<HostPool> {
  public:
-  explicit HostPool(const std::shared_ptr<OpenDevice>& device) : device_(device) {}
+  explicit HostPool(const std::shared_ptr<Device>& device) : device_(device) {}
 
   /// Aligned to 64 bytes. Comes back when its last owner goes, which may be after the device.
   HostBytes acquire(std::size_t bytes);
@@ -30,9 +29,7 @@ class HostPool : public std::enable_shared_from_this<HostPool> {
   Block make_block(std::size_t bytes);
   void give_back(Block block);
 
-  const std::weak_ptr<OpenDevice> device_;
-  const ControlBlockAllocator<Block> allocator_{std::make_shared<ControlBlocks>()};
-  std::mutex mutex_;
+  const std::weak_ptr<Device> device_;
   std::vector<Block> spare_;  ///< The longest unused first.
   std::size_t spare_bytes_ = 0;
   std::size_t used_bytes_ = 0;

@@ -22,26 +22,36 @@ Footprint footprint(std::string_view name, std::size_t count, std::size_t elemen
           round_up(padded, buffer_alignment)};
 }
 
+FillPattern fill_pattern(std::span<const std::byte> pattern, Extent extent) {
+  FillPattern wide;
+  for (std::size_t i = 0; i < wide.storage.size(); ++i)
+    wide.storage[i] = pattern[i % pattern.size()];
+  wide.size = wide.storage.size();
+  while (wide.size > pattern.size() && (extent.offset | extent.bytes) % wide.size != 0)
+    wide.size /= 2;
+  return wide;
+}
+
 // The largest go first, each as low as it can: small ones then fill the gaps.
-std::size_t place_tenants(std::span<Tenant> tenants, std::vector<Tenant*>& order) {
+std::size_t place_buffers(std::span<LiveRange> ranges, std::vector<LiveRange*>& order) {
   order.clear();
-  for (Tenant& tenant : tenants) order.push_back(&tenant);
-  std::ranges::sort(order, [](const Tenant* a, const Tenant* b) {
+  for (LiveRange& range : ranges) order.push_back(&range);
+  std::ranges::sort(order, [](const LiveRange* a, const LiveRange* b) {
     return a->extent.bytes != b->extent.bytes ? a->extent.bytes > b->extent.bytes : a < b;
   });
   std::size_t size = slot_header_bytes;
   // Those before `next` are placed, and kept sorted by offset.
   for (auto next = order.begin(); next != order.end(); ++next) {
-    Tenant& tenant = **next;
-    Extent& extent = tenant.extent;
+    LiveRange& range = **next;
+    Extent& extent = range.extent;
     extent.offset = slot_header_bytes;
-    for (const Tenant* other : std::span(order.begin(), next)) {
-      if (other->last_step < tenant.first_step || other->first_step > tenant.last_step) continue;
+    for (const LiveRange* other : std::span(order.begin(), next)) {
+      if (other->last_step < range.first_step || other->first_step > range.last_step) continue;
       if (other->extent.offset >= extent.end()) break;
       extent.offset = std::max(extent.offset, other->extent.end());
     }
     size = std::max(size, extent.end());
-    const auto above = std::find_if(order.begin(), next, [&](const Tenant* other) {
+    const auto above = std::find_if(order.begin(), next, [&](const LiveRange* other) {
       return other->extent.offset > extent.offset;
     });
     std::rotate(above, next, next + 1);

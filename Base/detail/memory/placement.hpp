@@ -1,6 +1,7 @@
 // Where buffers lie: pure functions of sizes and lifetimes.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -29,6 +30,15 @@ struct Extent {
   [[nodiscard]] std::size_t end() const { return offset + bytes; }
 };
 
+struct FillPattern {
+  std::array<std::byte, sizeof(u64)> storage{};
+  std::size_t size = 0;
+  [[nodiscard]] std::span<const std::byte> bytes() const { return {storage.data(), size}; }
+};
+
+/// Repeats a pattern to the widest that the extent allows, which drivers fill fastest.
+FillPattern fill_pattern(std::span<const std::byte> pattern, Extent extent);
+
 /// The room that a buffer takes.
 struct Footprint {
   std::size_t bytes = 0;     ///< Its elements.
@@ -51,14 +61,14 @@ std::size_t first_fit(Extents&& taken, std::size_t start, std::size_t bytes) {
 }
 
 /// A buffer that is needed from one step to another, both included.
-struct Tenant {
+struct LiveRange {
   Extent extent;
   u32 first_step = 0;
   u32 last_step = 0;
 };
 
-/// Sets the offsets so that no two tenants overlap in both space and time, and returns the slot's
+/// Sets the offsets so that no two buffers overlap in both space and time, and returns the slot's
 /// size. `order` is working space.
-std::size_t place_tenants(std::span<Tenant> tenants, std::vector<Tenant*>& order);
+std::size_t place_buffers(std::span<LiveRange> ranges, std::vector<LiveRange*>& order);
 
 }  // namespace gpureco::detail

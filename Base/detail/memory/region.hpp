@@ -14,7 +14,7 @@ namespace gpureco::detail {
 
 enum class Space { slot, constant, permanent };
 
-/// The arena moves a region only while nobody is on a visit or holds a lease. Its mutex guards all
+/// The arena moves a region only while nobody has a lease. Its mutex guards all
 /// but the atomics.
 struct Region {
   enum class Role {
@@ -39,8 +39,8 @@ struct Region {
 
   bool is_leased = false;
   std::size_t leased_bytes = 0;
-  std::shared_ptr<const std::vector<BufferPlace>> tenant_labels;  ///< Of the last event.
-  std::vector<Tenant> tenants;
+  std::shared_ptr<const std::vector<BufferPlace>> labels;  ///< Of the last event.
+  std::vector<LiveRange> ranges;
   std::shared_ptr<const void> constants_image;  ///< What the constant block holds; the lessee's.
 
   std::atomic<u32> launches = 0;

@@ -1,6 +1,6 @@
 #include "Base/detail/sync/callback_thread.hpp"
 
-#include "Base/detail/util/pool.hpp"
+#include "Base/detail/util/fifo.hpp"
 #include "Base/detail/util/waiting.hpp"
 
 namespace gpureco::detail {

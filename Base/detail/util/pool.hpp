@@ -12,7 +12,8 @@
 
 namespace gpureco::detail {
 
-/// Recycled memory for the control blocks of shared pointers.
+/// Recycled memory for the control blocks of shared pointers. A pool derives from it, and shares
+/// its mutex.
 struct ControlBlocks {
   std::mutex mutex;
   std::pmr::unsynchronized_pool_resource memory{std::pmr::new_delete_resource()};
@@ -42,17 +43,19 @@ struct ControlBlockAllocator {
 };
 
 /// Hands out objects that come back, through their `reset`, when the last pointer to them goes.
-/// They may outlive the pool.
+/// They may outlive the pool, and must hold no weak pointer to themselves.
 template <class T>
 class Pool {
  public:
   std::shared_ptr<T> acquire() {
-    // An object with a weak pointer to itself keeps this function alive, so it lets the shelf go.
-    const auto give_back = [shelf = shelf_](T* object) mutable {
+    // The allocator keeps the shelf alive.
+    const auto give_back = [shelf = shelf_.get()](T* object) {
       object->reset();
-      std::exchange(shelf, nullptr)->put(std::unique_ptr<T>(object));
+      const std::lock_guard lock(shelf->mutex);
+      --shelf->counts.live;
+      shelf->spare.emplace_back(object);
     };
-    return {shelf_->take().release(), give_back, allocator_};
+    return {take().release(), give_back, ControlBlockAllocator<T>(shelf_)};
   }
 
   [[nodiscard]] EventStatistics statistics() const {
@@ -61,59 +64,28 @@ class Pool {
   }
 
  private:
-  struct Shelf {
-    std::unique_ptr<T> take() {
-      const std::lock_guard lock(mutex);
-      counts.peak = std::max(counts.peak, ++counts.live);
-      if (spare.empty()) {
-        // With room for all, giving one back cannot fail.
-        if (++counts.created > spare.capacity()) spare.reserve(2 * counts.created);
-        return std::make_unique<T>();
-      }
-      ++counts.reused;
-      std::unique_ptr<T> object = std::move(spare.back());
-      spare.pop_back();
-      return object;
-    }
-    void put(std::unique_ptr<T> object) {
-      const std::lock_guard lock(mutex);
-      --counts.live;
-      spare.push_back(std::move(object));
-    }
-
-    std::mutex mutex;
+  struct Shelf : ControlBlocks {
     std::vector<std::unique_ptr<T>> spare;
     EventStatistics counts;
   };
 
-  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
-  ControlBlockAllocator<T> allocator_{std::make_shared<ControlBlocks>()};
-};
-
-/// First in, first out. Unlike a deque it allocates only while it grows.
-template <class T>
-class Fifo {
- public:
-  [[nodiscard]] bool empty() const { return head_ == items_.size(); }
-  [[nodiscard]] std::size_t size() const { return items_.size() - head_; }
-  [[nodiscard]] auto begin() const { return items_.begin() + static_cast<std::ptrdiff_t>(head_); }
-  [[nodiscard]] auto end() const { return items_.end(); }
-  [[nodiscard]] const T& front() const { return items_[head_]; }
-  [[nodiscard]] const T& back() const { return items_.back(); }
-  void push(T item) { items_.push_back(std::move(item)); }
-
-  T pop() {
-    T item = std::move(items_[head_++]);
-    if (head_ >= size()) {
-      items_.erase(items_.cbegin(), begin());
-      head_ = 0;
+  std::unique_ptr<T> take() {
+    const std::lock_guard lock(shelf_->mutex);
+    auto& spare = shelf_->spare;
+    EventStatistics& counts = shelf_->counts;
+    counts.peak = std::max(counts.peak, ++counts.live);
+    if (spare.empty()) {
+      // With room for all, giving one back cannot fail.
+      if (++counts.created > spare.capacity()) spare.reserve(2 * counts.created);
+      return std::make_unique<T>();
     }
-    return item;
+    ++counts.reused;
+    std::unique_ptr<T> object = std::move(spare.back());
+    spare.pop_back();
+    return object;
   }
 
- private:
-  std::vector<T> items_;
-  std::size_t head_ = 0;
+  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
 };
 
 }  // namespace gpureco::detail

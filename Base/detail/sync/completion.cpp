@@ -1,13 +1,13 @@
-#include "Base/detail/sync/event_state.hpp"
+#include "Base/detail/sync/completion.hpp"
 
 namespace gpureco::detail {
 
-void EventState::advance(EventStatus status) {
+void Completion::advance(EventStatus status) {
   const std::lock_guard lock(mutex_);
   if (!has_ended()) status_ = status;
 }
 
-bool EventState::end(const std::optional<Error>& error, std::optional<TimeSpan> times) {
+bool Completion::end(const std::optional<Error>& error, std::optional<TimeSpan> times) {
   {
     const std::lock_guard lock(mutex_);
     if (has_ended()) return false;
@@ -15,7 +15,7 @@ bool EventState::end(const std::optional<Error>& error, std::optional<TimeSpan> 
     if (!error) times_ = times;
     status_ = error ? EventStatus::failed : EventStatus::done;
     // Posted under the lock, so that they run before any that is registered late.
-    for (auto& callback : callbacks_) post(std::move(callback));
+    for (auto& callback : callbacks_) pool_->callbacks().post(std::move(callback));
     callbacks_.clear();
   }
   for (const auto& waiter : waiters_) waiter->wake();
@@ -23,44 +23,43 @@ bool EventState::end(const std::optional<Error>& error, std::optional<TimeSpan> 
   return true;
 }
 
-bool EventState::add_waiter(std::shared_ptr<Waiter> waiter) {
+bool Completion::add_waiter(std::shared_ptr<Waiter> waiter) {
   const std::lock_guard lock(mutex_);
   if (has_ended()) return false;
   waiters_.push_back(std::move(waiter));
   return true;
 }
 
-void EventState::remove_waiter(const Waiter* waiter) {
+void Completion::remove_waiter(const Waiter* waiter) {
   const std::lock_guard lock(mutex_);
   if (has_ended()) return;
   std::erase_if(waiters_, [&](const auto& added) { return added.get() == waiter; });
 }
 
-void EventState::on_end(std::function<void(const Event&)> callback) {
+void Completion::on_end(std::function<void()> callback) {
   const std::lock_guard lock(mutex_);
-  if (has_ended()) return post(std::move(callback));
+  if (has_ended()) return pool_->callbacks().post(std::move(callback));
   callbacks_.push_back(std::move(callback));
 }
 
-void EventState::post(std::function<void(const Event&)> callback) {
-  hub_->callbacks().post(
-      [call = std::move(callback), event = Access::event(shared_from_this())] { call(event); });
-}
-
-void EventState::reset() {
+void Completion::reset() {
   status_ = EventStatus::queued;
   error_.reset();
   times_.reset();
   waiters_.clear();
   callbacks_.clear();
-  hub_.reset();
+  pool_.reset();
 }
 
-std::shared_ptr<EventState> EventHub::make_event() {
-  std::shared_ptr<EventState> event = pool_.acquire();
-  event->hub_ = shared_from_this();
-  event->waiters_.reserve(1);  // Else the first wait that blocks would allocate, whenever that is.
-  return event;
+std::shared_ptr<Completion> CompletionPool::make() {
+  std::shared_ptr<Completion> made = spare_.acquire();
+  made->pool_ = shared_from_this();
+  made->waiters_.reserve(1);  // Else the first wait that blocks would allocate, whenever that is.
+  return made;
+}
+
+bool wait_for_end(const Event& handle, Deadline deadline, const std::stop_token& stop) {
+  return wait_any({&handle, 1}, deadline, stop).has_value();
 }
 
 Error current_error(ErrorKind otherwise) {

@@ -1,11 +1,11 @@
-// The declarations of processors.
+#include "Base/processor.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "Base/detail/chain/chain_plan.hpp"
+#include "Base/detail/chain/event_recorder.hpp"
 #include "Base/detail/util/text.hpp"
-#include "Base/processor.hpp"
 
 namespace gpureco {
 namespace {
@@ -127,5 +127,43 @@ void Plan::load(const Module& module) {
 }
 
 const Settings& Plan::settings() const { return *plan_.settings; }
+
+const Sizes& Step::sizes() const { return recorder_.workspace_.layout.sizes(); }
+
+std::size_t Step::bytes(const detail::BufferRange& range) const {
+  return recorder_.slot_place(range, recorder_.plan_.index_of(range)).extent.bytes;
+}
+
+const std::byte* Step::constant_bytes(const detail::BufferRange& range) const {
+  return recorder_.request_.parameters->constants.data() +
+         recorder_.place(range, false).extent.offset;
+}
+
+void Step::enqueue_launch(const detail::LaunchRequest& request) {
+  std::array<detail::Place, detail::max_kernel_arguments> places;
+  for (std::size_t i = 0; const detail::Argument& given : request.arguments) {
+    if (given.buffer != nullptr) places[i] = recorder_.place(*given.buffer, given.is_written);
+    ++i;
+  }
+  const auto kernels = recorder_.runtime_.kernels().if_built(request.module);
+  if (kernels.empty()) {
+    recorder_.unbuilt_ = &request.module;
+    return;
+  }
+  recorder_.commands_.launch(kernels[request.kernel], request,
+                             std::span(places).first(request.arguments.size()));
+}
+
+void Step::enqueue_fill(const detail::BufferRange& to, std::span<const std::byte> pattern) {
+  recorder_.commands_.fill(recorder_.place(to, true), pattern);
+}
+
+void Step::enqueue_copy(const detail::BufferRange& from, const detail::BufferRange& to) {
+  const detail::Place source = recorder_.place(from, false);
+  const detail::Place target = recorder_.place(to, true);
+  if (!recorder_.is_on_host(source)) return recorder_.commands_.copy(source, target);
+  const detail::HostBytes& input = recorder_.request_.input;
+  recorder_.commands_.write(target, {input.owner, input.data + from.offset, source.extent.bytes});
+}
 
 }  // namespace gpureco

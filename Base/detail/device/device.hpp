@@ -1,42 +1,56 @@
-// A backend's device with its watchdog, and the rule for destroying what it made.
+// An opened device: what all that use it share, and the rule for destroying what it made.
 #pragma once
 
 #include <atomic>
 #include <memory>
 
 #include "Base/detail/device/device_choice.hpp"
+#include "Base/detail/device/programs.hpp"
 #include "Base/detail/device/watchdog.hpp"
-#include "Base/detail/sync/event_state.hpp"
+#include "Base/detail/sync/completion.hpp"
 
 namespace gpureco::detail {
 
 /// Keeps an object until the process ends, where leak checkers can still reach it.
 void leak(std::shared_ptr<const void> object);
 
-class OpenDevice : public std::enable_shared_from_this<OpenDevice> {
+class Device : public std::enable_shared_from_this<Device> {
  public:
-  OpenDevice(ChosenDevice chosen, const Settings& settings, const Logger& log);
-  OpenDevice(const OpenDevice&) = delete;
-  OpenDevice& operator=(const OpenDevice&) = delete;
-  ~OpenDevice();
+  /// Opens the best that the settings allow.
+  Device(const BackendRegistry& registry, const Settings& settings, const Logger& log);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
 
   [[nodiscard]] const DeviceInfo& info() const { return chosen_.info; }
   [[nodiscard]] const std::string& choice() const { return chosen_.reason; }
   [[nodiscard]] bool is_host() const { return chosen_.is_host; }
   [[nodiscard]] const backend::DeviceLimits& limits() const { return limits_; }
   [[nodiscard]] Watchdog& watchdog() const { return *watchdog_; }
+  [[nodiscard]] CompletionPool& completions() const { return *completions_; }
+  Programs& programs() { return programs_; }
+  /// Writes to the log of every Reconstruction that uses the device.
+  [[nodiscard]] const Logger& log() const { return log_; }
+  /// For a further Reconstruction. Throws if its settings rule this device out, and warns of those
+  /// that come too late.
+  void share(const BackendRegistry& registry, const Settings& settings, const Logger& log);
 
   /// Calls `make(device)` unless the device has failed. An error of the kind `device` fails it.
-  /// The result keeps the device alive, and is leaked if commands might still use it.
   template <class Make>
-  auto create(Make make) {
+  auto call(Make make) {
     watchdog_->throw_if_failed();
     try {
-      return adopt(make(*chosen_.device));
+      return make(*chosen_.device);
     } catch (...) {
       const Error error = current_error(ErrorKind::device);
       throw error.kind() == ErrorKind::device ? watchdog_->fail(error) : error;
     }
+  }
+
+  /// The same, but the result keeps the device alive, and is leaked if commands might still use it.
+  template <class Make>
+  auto create(Make make) {
+    return adopt(call(make));
   }
 
   /// Commands that may never end were left behind.
@@ -44,6 +58,8 @@ class OpenDevice : public std::enable_shared_from_this<OpenDevice> {
   [[nodiscard]] bool is_abandoned() const { return is_abandoned_ || watchdog_->is_stuck(); }
 
  private:
+  struct Logs;
+
   template <class T>
   std::shared_ptr<T> adopt(std::unique_ptr<T> object) {
     if (!object) return nullptr;
@@ -56,9 +72,14 @@ class OpenDevice : public std::enable_shared_from_this<OpenDevice> {
     return {object.release(), dispose};
   }
 
+  const Settings::Entries opened_with_;
+  const std::shared_ptr<Logs> logs_;
+  const Logger log_;
   ChosenDevice chosen_;
   backend::DeviceLimits limits_;
   std::shared_ptr<Watchdog> watchdog_;
+  const std::shared_ptr<CompletionPool> completions_;
+  Programs programs_{*this};
   std::atomic<bool> is_abandoned_ = false;
 };
 
