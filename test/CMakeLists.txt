@@ -2,6 +2,7 @@ gpureco_add_kernels(sample_kernels NAMESPACE gpureco::test::kernels TABLE kernel
   TYPES kernels/sample_types.h BODIES kernels/sample.h)
 
 add_subdirectory(Base)
+add_subdirectory(kernels)
 add_subdirectory(Kernels)
 add_subdirectory(Standalone)
 add_subdirectory(fuzz)

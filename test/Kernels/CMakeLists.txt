@@ -1,4 +1,4 @@
 gpureco_add_test(kernels_test EVERY_BACKEND
-  SOURCES algorithms_test.cpp detector_test.cpp fit_test.cpp hard_input_test.cpp reference_fit.cpp
+  SOURCES detector_test.cpp fit_test.cpp hard_input_test.cpp reference_fit.cpp
     tracking_test.cpp
   LIBRARIES gpureco::tpc gpureco::common gpureco::backends gpureco_simulation)
