@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 add_library(gpureco_base STATIC
   base_settings.cpp launch_shape.cpp log.cpp registry.cpp settings.cpp settings_file.cpp
   statistics.cpp
-  detail/util/text.cpp
+  detail/util/ini.cpp detail/util/text.cpp detail/util/text_decoder.cpp
   event.cpp host.cpp detail/sync/callback_thread.cpp detail/sync/completion.cpp
   detail/device/device.cpp detail/device/device_choice.cpp detail/device/programs.cpp
   detail/device/timers.cpp detail/device/watchdog.cpp detail/device/watched_queue.cpp

@@ -8,6 +8,7 @@ foreach(preset IN ITEMS alice-run1 alice-run3)
 endforeach()
 configure_file(detector_presets.cpp.in detector_presets.cpp @ONLY)
 
+find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 
 gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
@@ -22,4 +23,5 @@ add_library(gpureco_tpc STATIC
   detector_text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")
 add_library(gpureco::tpc ALIAS gpureco_tpc)
-target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco::common gpureco_tpc_kernels fmt::fmt)
+target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco::common gpureco_tpc_kernels fmt::fmt
+  $<BUILD_INTERFACE:Boost::headers>)

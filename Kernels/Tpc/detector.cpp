@@ -5,9 +5,9 @@
 
 #include <array>
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 
+#include "Base/detail/util/ini.hpp"
 #include "Base/error.hpp"
 #include "Kernels/Tpc/detector_text.hpp"
 
@@ -62,20 +62,10 @@ std::string preset_names() {
 }
 
 std::string read_detector_file(const std::string& file) {
-  constexpr std::size_t max_bytes = std::size_t{1} << 20;
-  std::string text(max_bytes + 1, '\0');
-  std::ifstream stream(file, std::ios::binary);
-  stream.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!stream.is_open() || stream.bad()) {
-    throw Error(ErrorKind::settings,
-                fmt::format("the detector '{}' is neither a preset ({}) nor a readable file ({})",
-                            file, preset_names(), std::generic_category().message(errno)));
-  }
-  text.resize(static_cast<std::size_t>(stream.gcount()));
-  if (text.size() > max_bytes) {
-    throw Error(ErrorKind::settings, fmt::format("{}: over 1 MiB, so not a detector file", file));
-  }
-  return text;
+  if (const auto bytes = gpureco::detail::read_ini_file(file)) return *bytes;
+  throw Error(ErrorKind::settings,
+              fmt::format("the detector '{}' is neither a preset ({}) nor a readable file ({})",
+                          file, preset_names(), std::generic_category().message(errno)));
 }
 
 }  // namespace

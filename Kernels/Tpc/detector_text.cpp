@@ -3,63 +3,57 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <charconv>
 #include <set>
 #include <vector>
 
-#include "Base/error.hpp"
+#include "Base/detail/util/ini.hpp"
+#include "Base/detail/util/text.hpp"
 
 namespace gpureco::tpc::detail {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
-constexpr std::string_view rows_section = "rows";
+using Cells = std::vector<std::string>;
+using gpureco::detail::lower_case;
+using gpureco::detail::trimmed;
 
-std::string_view trimmed(std::string_view text, std::string_view drop = blanks) {
-  const std::size_t first = text.find_first_not_of(drop);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(drop) - first + 1);
+/// Here a # begins a comment even where no blank precedes it.
+std::string_view before_hash(std::string_view text) {
+  return trimmed(text.substr(0, text.find('#')));
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
-std::vector<std::string_view> cells_of(std::string_view line, std::string_view separators) {
-  std::vector<std::string_view> cells;
-  while (!(line = trimmed(line, separators)).empty()) {
-    const std::size_t end = std::min(line.find_first_of(separators), line.size());
-    cells.push_back(trimmed(line.substr(0, end), "\""));
-    line.remove_prefix(end);
-  }
+Cells cells_of(std::string_view line, std::string_view separators) {
+  Cells cells;
+  boost::split(cells, line, [&](char c) { return separators.find(c) != separators.npos; });
+  std::erase(cells, "");
+  for (std::string& cell : cells) std::erase(cell, '"');
   return cells;
 }
 
-/// Takes a file line by line. A line is a section, a `key = value`, or part of the table of rows.
+/// Takes `key = value` lines, and under [rows] a table.
 class DetectorParser {
  public:
-  explicit DetectorParser(const std::string& file) : file_(file) { detector_.name = file; }
-
-  void take(std::string_view line) {
-    ++line_;
-    if (line.find('\0') != std::string_view::npos) fail("this is not UTF-8 text; save it as such");
-    line = trimmed(line.substr(0, line.find('#')));
-    if (line.empty() || line.front() == ';') return;
-    if (line.front() == '[' && line.back() == ']') {
-      section_ = lower_case(trimmed(line.substr(1, line.size() - 2)));
-    } else if (section_ != rows_section) {
-      take_assignment(line);
-    } else if (columns_.empty()) {
-      take_header(line);
-    } else {
-      take_row(cells_of(line, separators_));
-    }
+  DetectorParser(std::string_view bytes, const std::string& file) : ini_(bytes, file) {
+    detector_.name = file;
   }
 
-  Detector finish() {
-    line_ = 0;
+  Detector read() {
+    while (ini_.next()) {
+      if (lower_case(ini_.section()) != "rows") {
+        take_assignment();
+        continue;
+      }
+      // In the table, a semicolon separates cells until they are all there.
+      const std::string_view whole = before_hash(ini_.line());
+      const std::string_view bare = gpureco::detail::without_comment(whole);
+      if (columns_.empty()) {
+        if (!take_header(bare).empty()) check(take_header(whole));
+      } else {
+        const Cells cells = cells_of(bare, separators_);
+        take_row(cells.size() == columns_.size() ? cells : cells_of(whole, separators_));
+      }
+    }
     require("sectors");
     for (const DetectorNumber& number : detector_numbers()) require(number.key);
     if (columns_.empty()) fail("the table of pad rows, under [rows], is missing");
@@ -68,10 +62,7 @@ class DetectorParser {
   }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw Error(ErrorKind::settings, line_ == 0 ? fmt::format("{}: {}", file_, cause)
-                                                : fmt::format("{}:{}: {}", file_, line_, cause));
-  }
+  [[noreturn]] void fail(const std::string& cause) const { ini_.fail(cause); }
 
   void check(const std::string& problem) const {
     if (!problem.empty()) fail(problem);
@@ -92,13 +83,11 @@ class DetectorParser {
                      std::is_integral_v<T> ? "whole number" : "number"));
   }
 
-  void take_assignment(std::string_view line) {
-    const std::size_t equals = line.find('=');
-    if (equals == std::string_view::npos) fail("expected 'key = value' or '[section]'");
-    const std::string name = lower_case(trimmed(line.substr(0, equals)));
-    const std::string key = section_.empty() ? name : section_ + "." + name;
+  void take_assignment() {
+    const auto [name, value] = ini_.assignment();
+    const std::string key = lower_case(name);
     if (!seen_.insert(key).second) fail(fmt::format("the key '{}' is given twice", key));
-    assign(key, trimmed(trimmed(line.substr(equals + 1)), "\""));
+    assign(key, before_hash(value));
   }
 
   void assign(const std::string& key, std::string_view value) {
@@ -127,19 +116,19 @@ class DetectorParser {
     fail(fmt::format("unknown key '{}'; the keys are {}", key, keys));
   }
 
-  void take_header(std::string_view line) {
+  /// Returns what is wrong with it.
+  std::string take_header(std::string_view line) {
     // Where the header needs no comma, a comma in a row is a decimal comma.
     separators_ = line.find(',') == std::string_view::npos ? "; \t" : ", \t";
-    for (const std::string_view cell : cells_of(line, separators_)) {
-      columns_.push_back(lower_case(cell));
-    }
+    columns_ = cells_of(lower_case(line), separators_);
     for (const std::string_view name : {"x", "pad_length", "pad_width", "pads"}) {
       if (std::ranges::count(columns_, name) == 1) continue;
-      fail(fmt::format("the first line under [rows] must name the column '{}' once", name));
+      return fmt::format("the first line under [rows] must name the column '{}' once", name);
     }
+    return {};
   }
 
-  void take_row(const std::vector<std::string_view>& cells) {
+  void take_row(const Cells& cells) {
     if (cells.empty()) return;
     if (cells.size() != columns_.size()) {
       fail(fmt::format("{} values, but the header has {} columns", cells.size(), columns_.size()));
@@ -160,11 +149,9 @@ class DetectorParser {
     }
   }
 
-  std::string file_;
-  std::size_t line_ = 0;  // From 1; 0 for the file as a whole.
-  std::string section_;
+  gpureco::detail::IniReader ini_;
   std::set<std::string, std::less<>> seen_;
-  std::vector<std::string> columns_;
+  Cells columns_;
   std::string_view separators_;
   Detector detector_;
 };
@@ -172,16 +159,7 @@ class DetectorParser {
 }  // namespace
 
 Detector parse_detector(std::string_view text, const std::string& file) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-  DetectorParser parser(file);
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find(line_end), text.size());
-    parser.take(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
-  }
-  return parser.finish();
+  return DetectorParser(text, file).read();
 }
 
 }  // namespace gpureco::tpc::detail

@@ -72,8 +72,15 @@ TEST(DetectorFile, ReadsTheSameHoweverItWasSaved) {
   const std::size_t table = clean.find("[rows]");
   const std::string semicolons =
       clean.substr(0, table) + replace_all(replace_all(clean.substr(table), ",", ";"), ".", ",");
-  for (const std::string& text : {clean, "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"),
-                                  replace_all(clean, ",", "\t"), semicolons}) {
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : clean) utf16 += {c, '\0'};
+  for (const std::string& text :
+       {clean, "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"), replace_all(clean, ",", "\t"),
+        semicolons, replace_all(semicolons, ";", " ; "), utf16,
+        replace_all(clean, "\n", " ; a note, 1\n"), replace_all(clean, "\n", "#a note\n"),
+        replace_all(replace_all(clean, ",", " "), "\n", " ; a note\r")}) {
+    EXPECT_EQ(detector_from_text(text).name, "alice-run3");
+    EXPECT_EQ(detector_from_text(text).gas.z_over_a, 0.497F);
     EXPECT_TRUE(std::ranges::equal(detector_from_text(text).rows, detector("alice-run3").rows,
                                    same_pad_row));
   }
