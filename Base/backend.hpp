@@ -36,12 +36,17 @@ struct DeviceInfo {
   std::vector<std::pair<std::string, std::string>> properties;  ///< For people to read.
   std::string unusable;                                         ///< Why; empty if it is usable.
   unsigned rank = 0;  ///< Set by Base: 1 for the backend's best, 0 if unusable.
+  u32 vendor_id = 0;  ///< On the PCI bus; 0 if unknown.
+  /// These two tell one card behind two drivers, and are empty if unknown. The drivers of one
+  /// vendor agree on the UUID, and all on the address, which the partitions of a card share.
+  std::string uuid{};         ///< 32 hexadecimal digits.
+  std::string pci_address{};  ///< As "0000:65:00.0".
 };
 
 namespace backend {
 
 /// Changes with every change to this file that a compiled backend would notice.
-constexpr unsigned interface_version = 1;
+constexpr unsigned interface_version = 2;
 
 /// The arena, or a part of it. Commands only ever name parts.
 class Memory {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <utility>
 
+#include "Backends/card.hpp"
 #include "Base/detail/util/text.hpp"
 
 namespace gpureco::opencl {
@@ -15,10 +16,7 @@ namespace {
 /// GPU before a large card.
 u32 lanes_per_compute_unit(const DeviceFacts& facts) {
   constexpr std::pair<u32, u32> by_vendor[] = {
-      {0x10de, 128},  // NVIDIA
-      {0x1002, 64},   // AMD
-      {0x8086, 8},    // Intel
-  };
+      {detail::nvidia_vendor_id, 128}, {detail::amd_vendor_id, 64}, {detail::intel_vendor_id, 8}};
   constexpr u32 of_other_gpus = 16;
   if (facts.kind != DeviceKind::gpu) return std::max(facts.vector_width, 1U);
   for (const auto& [vendor, lanes] : by_vendor) {
@@ -85,6 +83,7 @@ DeviceInfo describe_device(const DeviceFacts& facts, const DeviceFilter& filter)
   info.id = device_id(facts);
   info.name = facts.name.empty() ? "unknown device" : facts.name;
   info.kind = facts.kind;
+  info.vendor_id = facts.vendor_id;
   info.unusable = why_unusable(facts, filter);
   info.properties = {{"platform", facts.platform}};
   if (!facts.failure.empty()) return info;
@@ -100,6 +99,7 @@ DeviceInfo describe_device(const DeviceFacts& facts, const DeviceFilter& filter)
        {"largest allocation", in_mebibytes(facts.max_allocation)},
        {"SPIR-V", facts.il_versions.empty() ? "no" : facts.il_versions},
        {"exact arithmetic", facts.divides_exactly && facts.keeps_denormals ? "yes" : "no"}});
+  detail::identify(info, facts.uuid, facts.pci_address);
   return info;
 }
 

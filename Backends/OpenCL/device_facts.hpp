@@ -16,6 +16,8 @@ struct DeviceFacts {
   std::string version;  ///< As "OpenCL 3.0 CUDA".
   std::string driver_version;
   std::string il_versions;  ///< As "SPIR-V_1.0 SPIR-V_1.2"; empty without IL.
+  std::string uuid;         ///< This and the next are as in DeviceInfo.
+  std::string pci_address;
   DeviceKind kind = DeviceKind::gpu;
   u32 vendor_id = 0;
   u32 compute_units = 1;

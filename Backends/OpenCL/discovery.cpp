@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "Backends/OpenCL/host_guard.hpp"
+#include "Backends/card.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -73,6 +74,40 @@ void read_il_versions(cl_device_id device, DeviceFacts& facts, const Logger& log
   }
 }
 
+/// By the standard extension, or else by the one that AMD or NVIDIA had before it.
+std::string read_pci_address(cl_device_id device, const std::string& extensions) {
+  const auto has = [&](const char* name) { return extensions.find(name) != std::string::npos; };
+  if (has("cl_khr_pci_bus_info")) {
+    const auto at = GR_VALUE_OF(cl_device_pci_bus_info_khr, CL_DEVICE_PCI_BUS_INFO_KHR);
+    return detail::pci_address_text(at.pci_domain, at.pci_bus, at.pci_device, at.pci_function);
+  }
+  if (has("cl_amd_device_attribute_query")) {
+    const auto at = GR_VALUE_OF(cl_device_topology_amd, CL_DEVICE_TOPOLOGY_AMD).pcie;
+    if (at.type != CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD) return {};
+    return detail::pci_address_text(0, static_cast<u8>(at.bus), static_cast<u8>(at.device),
+                                    static_cast<u8>(at.function));
+  }
+  if (!has("cl_nv_device_attribute_query")) return {};
+  enum : cl_device_info { pci_bus_nv = 0x4008, pci_slot_nv, pci_domain_nv };  // In no header.
+  constexpr u32 functions_per_device = 8;
+  const auto slot = GR_VALUE_OF(cl_uint, pci_slot_nv);
+  return detail::pci_address_text(GR_VALUE_OF(cl_uint, pci_domain_nv),
+                                  GR_VALUE_OF(cl_uint, pci_bus_nv), slot / functions_per_device,
+                                  slot % functions_per_device);
+}
+
+/// A device that cannot say which card it is still runs.
+void read_card(cl_device_id device, DeviceFacts& facts, const Logger& log) {
+  try {
+    const std::string extensions = GR_TEXT_OF(CL_DEVICE_EXTENSIONS);
+    if (extensions.find("cl_khr_device_uuid") != std::string::npos)
+      facts.uuid = detail::uuid_text(GR_VALUE_OF(detail::Uuid, CL_DEVICE_UUID_KHR));
+    facts.pci_address = read_pci_address(device, extensions);
+  } catch (const Error& error) {
+    log.debug(fmt::format("{}: {}", facts.name, error.what()));
+  }
+}
+
 #undef GR_VALUE_OF
 #undef GR_TEXT_OF
 
@@ -99,6 +134,7 @@ void read_facts(FoundDevice& device, const Logger& log) {
     read_abilities(device.handle, device.facts);
     read_sizes(device.handle, device.facts);
     read_il_versions(device.handle, device.facts, log);
+    read_card(device.handle, device.facts, log);
     device.facts.lacks_linker = lacks_linker(device.facts);
   } catch (const Error& error) {
     device.facts.failure = error.what();

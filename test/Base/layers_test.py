@@ -30,7 +30,7 @@ class Layers(unittest.TestCase):
     def test_each_folder_includes_only_those_below_it(self) -> None:
         allowed: dict[str, list[str]] = {
             "Base": [], "Backends": ["Base/"], "Backends/Cpu": ["Base/"],
-            "Backends/OpenCL": ["Base/", "Backends/backend_library.hpp"],
+            "Backends/OpenCL": ["Base/", r"Backends/\w+\.hpp"],
             "Kernels/Common": ["Base/"], "Kernels/Tpc": ["Base/", "Kernels/Common/"]}
         ours = r'#\s*include\s*["<](?=\.\./|(?:Base|Backends|Kernels|Standalone|test)/)'
         for folder, below in allowed.items():

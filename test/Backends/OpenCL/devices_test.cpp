@@ -42,6 +42,20 @@ TEST_F(OpenclDevices, OnlyTheSecondPlatformIsUsable) {
   EXPECT_EQ(used_device(), "second");
 }
 
+TEST_F(OpenclDevices, EveryWayToIdentifyACardGivesTheSameText) {
+  device().pci_bus = 0xc3;
+  device().uuid_byte = 0x0a;
+  EXPECT_THAT(list().at(0).pci_address + list().at(0).uuid, IsEmpty());
+  for (const char* extension :
+       {"cl_khr_pci_bus_info", "cl_amd_device_attribute_query", "cl_nv_device_attribute_query"}) {
+    device().extensions = std::string("cl_khr_device_uuid ") + extension;
+    EXPECT_EQ(list().at(0).pci_address, "0000:c3:00.0") << extension;
+    EXPECT_EQ(list().at(0).uuid, "0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a");
+  }
+  device().failing_query = CL_DEVICE_UUID_KHR;
+  EXPECT_THAT(list().at(0).unusable, IsEmpty());
+}
+
 TEST_F(OpenclDevices, EveryOrderGivesTheSameRanking) {
   const std::vector<driver::Device> best_first = {
       {.name = "large GPU", .compute_units = 80},

@@ -52,6 +52,25 @@ cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint capacit
   return found == 0 ? CL_DEVICE_NOT_FOUND : CL_SUCCESS;
 }
 
+cl_int identify(const Device& device, cl_device_info query, const Reply& reply) {
+  const auto asks = [&](const char* extension, cl_device_info name) {
+    return query == name && device.extensions.find(extension) != std::string::npos;
+  };
+  std::array<cl_uchar, CL_UUID_SIZE_KHR> uuid{};
+  uuid.fill(device.uuid_byte);
+  cl_device_topology_amd topology{};
+  topology.pcie.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD;
+  topology.pcie.bus = static_cast<cl_char>(device.pci_bus);
+  if (asks("cl_khr_device_uuid", CL_DEVICE_UUID_KHR)) return reply.plain(uuid);
+  if (asks("cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR))
+    return reply.plain(cl_device_pci_bus_info_khr{0, device.pci_bus, 0, 0});
+  if (asks("cl_amd_device_attribute_query", CL_DEVICE_TOPOLOGY_AMD)) return reply.plain(topology);
+  constexpr auto of_nvidia = "cl_nv_device_attribute_query";  // Bus, slot and domain.
+  if (asks(of_nvidia, 0x4008)) return reply.plain(device.pci_bus);
+  if (asks(of_nvidia, 0x4009) || asks(of_nvidia, 0x400a)) return reply.plain(cl_uint{0});
+  return CL_INVALID_VALUE;
+}
+
 cl_int describe(const Device& device, cl_device_info query, const Reply& reply) {
   constexpr cl_ulong local_bytes = 65536;
   switch (query) {
@@ -64,11 +83,11 @@ cl_int describe(const Device& device, cl_device_info query, const Reply& reply) 
     case CL_DEVICE_OPENCL_C_VERSION:
       return reply.text("OpenCL C 1.2 scripted");
     case CL_DEVICE_EXTENSIONS:
-      return reply.text("");
+      return reply.text(device.extensions);
     case CL_DEVICE_IL_VERSION:
       return reply.text(device.il_version);
     case CL_DEVICE_VENDOR_ID:
-      return reply.plain(cl_uint{0});
+      return reply.plain(device.vendor_id);
     case CL_DEVICE_TYPE:
       return reply.plain(device.type);
     case CL_DEVICE_MAX_COMPUTE_UNITS:
@@ -100,7 +119,7 @@ cl_int describe(const Device& device, cl_device_info query, const Reply& reply) 
     case CL_DEVICE_SINGLE_FP_CONFIG:
       return reply.plain(device.float_config);
     default:
-      return CL_INVALID_VALUE;
+      return identify(device, query, reply);
   }
 }
 

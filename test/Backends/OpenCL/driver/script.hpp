@@ -5,7 +5,7 @@
 // GPURECO_TEST_BLOCKING_CALL then names a function that never returns.
 #pragma once
 
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <array>
 #include <cstddef>
@@ -36,6 +36,10 @@ struct Device {
   cl_device_fp_config float_config =
       CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   cl_device_info failing_query = 0;
+  cl_uint vendor_id = 0;
+  std::string extensions = "";  ///< Those that identify a card are answered with the next two.
+  cl_uint pci_bus = 0;
+  cl_uchar uuid_byte = 0;  ///< All sixteen.
 };
 
 enum class Il { accepted, refused, without_kernels };
