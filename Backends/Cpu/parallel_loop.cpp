@@ -4,12 +4,30 @@
 
 #include "Backends/Cpu/float_mode.hpp"
 
+#if defined(__SANITIZE_THREAD__)
+#define GPURECO_PLAIN_THREADS
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define GPURECO_PLAIN_THREADS
+#endif
+#endif
+
+#ifdef GPURECO_PLAIN_THREADS
+#include <thread>
+#include <vector>
+#else
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <map>
+#endif
+
 namespace gpureco::cpu {
 namespace {
 
-/// A thread takes this share of a stretch at a time: rarely enough to be cheap, and often enough
-/// to keep the threads level and to notice a cancellation.
-constexpr u32 chunks_per_stretch = 64;
+/// Few enough to be cheap, and enough to keep the threads level and to notice a cancellation.
+constexpr u64 chunks_per_thread = 64;
 /// A queue that is between two commands or two events will want its core back at once. A helper
 /// that took the core would be put aside with its chunk unfinished, and hold its loop up.
 constexpr std::chrono::milliseconds crowd_memory{2};
@@ -26,27 +44,51 @@ unsigned Cores::begin_loop(std::chrono::steady_clock::time_point now) {
   return std::max(1U, threads_ / crowd);
 }
 
-void ParallelLoop::run(u32 count, const Body& body) {
-  const unsigned threads = std::min(cores_.begin_loop(std::chrono::steady_clock::now()), count);
-  for (unsigned i = 0; i < threads; ++i) {
-    stretches_[i].next.store(u64{count} * i / threads, std::memory_order_relaxed);
-    stretches_[i].end = u64{count} * (i + 1) / threads;
+struct ParallelLoop::Threads {
+#ifdef GPURECO_PLAIN_THREADS
+  template <class Work>
+  void share_out(unsigned threads, u64 chunks, const Work& work) {
+    std::atomic<u64> next = 0;
+    const auto take = [&] {
+      for (u64 chunk = next++; chunk < chunks; chunk = next++) work(chunk);
+    };
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < threads) helpers.emplace_back(take);
+    take();
   }
-  const auto work = [&](unsigned thread) {
-    const ExactFloatMode mode;
-    const u32 chunk = std::max(1U, count / (threads * chunks_per_stretch));
-    for (unsigned i = 0; i < threads; ++i) work_on(stretches_[(thread + i) % threads], chunk, body);
-  };
-  team_.run(threads, std::cref(work));
-  cores_.end_loop();
-}
+#else
+  template <class Work>
+  void share_out(unsigned threads, u64 chunks, const Work& work) {
+    // TBB prints a warning if it is asked for more threads than the process allows.
+    using Control = tbb::global_control;
+    const auto allowed = static_cast<int>(
+        std::min<std::size_t>(threads, Control::active_value(Control::max_allowed_parallelism)));
+    arenas.try_emplace(allowed, allowed).first->second.execute([&] {
+      tbb::parallel_for(u64{0}, chunks, work, tbb::simple_partitioner());
+    });
+  }
+  std::map<int, tbb::task_arena> arenas;  ///< By their number of threads.
+#endif
+};
 
-void ParallelLoop::work_on(Stretch& stretch, u32 chunk, const Body& body) const {
-  while (!cores_.is_cancelled() && stretch.next.load(std::memory_order_relaxed) < stretch.end) {
-    const u64 first = stretch.next.fetch_add(chunk, std::memory_order_relaxed);
-    if (first >= stretch.end) return;
-    body(static_cast<u32>(first), static_cast<u32>(std::min(first + chunk, stretch.end)));
+ParallelLoop::ParallelLoop(Cores& cores) : cores_(cores), threads_(std::make_unique<Threads>()) {}
+
+ParallelLoop::~ParallelLoop() = default;
+
+void ParallelLoop::run(u32 count, const Body& body) {
+  const unsigned threads = cores_.begin_loop(std::chrono::steady_clock::now());
+  const u64 chunks = std::min<u64>(count, threads * chunks_per_thread);
+  const auto work = [&](u64 chunk) {
+    if (cores_.is_cancelled()) return;
+    const ExactFloatMode mode;
+    body(static_cast<u32>(count * chunk / chunks), static_cast<u32>(count * (chunk + 1) / chunks));
+  };
+  if (threads == 1 || chunks == 1) {  // One thread never starts TBB.
+    for (u64 chunk = 0; chunk < chunks; ++chunk) work(chunk);
+  } else {
+    threads_->share_out(threads, chunks, work);
   }
+  cores_.end_loop();
 }
 
 }  // namespace gpureco::cpu

@@ -4,9 +4,8 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <vector>
+#include <memory>
 
-#include "Backends/Cpu/thread_team.hpp"
 #include "Base/kernel/types.h"
 
 namespace gpureco::cpu {
@@ -35,30 +34,24 @@ class Cores {
   std::atomic<std::chrono::steady_clock::time_point> crowd_time_{};
 };
 
-/// For one queue. Each thread begins with a stretch of its own, so that it finds in its cache what
-/// it left there in the kernel before, and then helps the others.
+/// For one queue. It borrows threads from oneTBB, so that a host that uses it shares its cores with
+/// the kernels. Under ThreadSanitizer, which cannot see into TBB, it starts plain threads.
 class ParallelLoop {
  public:
   /// Takes the indices from `first` to before `end`, and must not throw.
   using Body = std::function<void(u32 first, u32 end)>;
 
-  explicit ParallelLoop(Cores& cores)
-      : cores_(cores), team_(cores.threads()), stretches_(cores.threads()) {}
+  explicit ParallelLoop(Cores& cores);
+  ~ParallelLoop();
 
   /// Covers the indices below `count`, which is not 0, unless the device is cancelled. Bodies run
   /// in the exact floating-point mode.
   void run(u32 count, const Body& body);
 
  private:
-  struct alignas(cache_line) Stretch {
-    std::atomic<u64> next = 0;
-    u64 end = 0;
-  };
-  void work_on(Stretch& stretch, u32 chunk, const Body& body) const;
-
+  struct Threads;
   Cores& cores_;
-  ThreadTeam team_;
-  std::vector<Stretch> stretches_;
+  const std::unique_ptr<Threads> threads_;
 };
 
 }  // namespace gpureco::cpu
