@@ -5,7 +5,8 @@ add_subdirectory(Cpu)
 gpureco_add_kernels(gpureco_rehearsal_kernels NAMESPACE gpureco::detail::rehearsal
   TABLE Rehearsal/endless.def BODIES Rehearsal/endless.h)
 
-add_library(gpureco_backends STATIC backend_library.cpp builtin_backends.cpp driver_environment.cpp)
+add_library(gpureco_backends STATIC backend_library.cpp
+  Builtin/builtin_backends.cpp driver_environment.cpp)
 add_library(gpureco::backends ALIAS gpureco_backends)
 target_link_libraries(gpureco_backends
   PUBLIC gpureco::base PRIVATE gpureco::cpu gpureco_rehearsal_kernels fmt::fmt ${CMAKE_DL_LIBS})

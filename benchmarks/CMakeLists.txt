@@ -6,9 +6,10 @@ if(NOT benchmark_FOUND)
   return()
 endif()
 
-if(TARGET gpureco_input)
+if(TARGET gpureco_tpc_formats)
+  find_package(fmt REQUIRED)
   add_executable(parse_benchmark parse_benchmark.cpp)
-  target_link_libraries(parse_benchmark PRIVATE gpureco_input benchmark::benchmark_main)
+  target_link_libraries(parse_benchmark PRIVATE gpureco_tpc_formats fmt::fmt benchmark::benchmark_main)
 endif()
 
 if(Boost_FOUND AND TARGET gpureco_opencl)

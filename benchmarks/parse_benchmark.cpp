@@ -5,23 +5,26 @@
 
 #include <algorithm>
 
-#include "Standalone/input/csv_events.hpp"
-#include "Standalone/simulation/simulation.hpp"
+#include "Standalone/Io/detail/csv/reader.hpp"
+#include "Standalone/Tpc/formats/layout.hpp"
+#include "Standalone/Tpc/simulation/simulation.hpp"
 
-namespace gpureco::standalone {
+namespace gpureco::tpc::app {
 namespace {
 
 void parse(benchmark::State& state, const char* header, const char* row_format, char decimal_mark) {
-  const InputOptions options = {std::make_shared<const tpc::Detector>(tpc::detector("alice-run3"))};
-  static const SimulatedEvent event = simulate(*options.detector, {.particles = 2000}, 1);
+  const auto run3 = std::make_shared<const Detector>(detector("alice-run3"));
+  const io::TableFormat format = cluster_format(run3);
+  const io::detail::ReadOptions options;
+  static const SimulatedEvent event = simulate(*run3, {.particles = 2000}, 1);
   std::string text = header;
-  for (const tpc::Cluster& c : event.clusters) {
+  for (const Cluster& c : event.clusters) {
     text += fmt::format(fmt::runtime(row_format), c.x, c.y, c.z, c.sector, c.row);
   }
   std::ranges::replace(text, '.', decimal_mark);
   for ([[maybe_unused]] auto round : state) {
-    const InputEvent read =
-        read_csv_event({memory_bytes(text), ""}, options, event.clusters.size());
+    io::detail::CsvReader reader({io::detail::memory_bytes(text), ""}, format, options);
+    const Prepared read = prepare_event(reader.read_all(event.clusters.size()), *run3);
     if (read.rows() != event.clusters.size()) state.SkipWithError("clusters were lost");
   }
   state.SetBytesProcessed(state.iterations() * std::ssize(text));
@@ -37,4 +40,4 @@ BENCHMARK_CAPTURE(parse, quoted, "x,y,z,sector,row\n",
                   "\"{:.4f}\",\"{:.4f}\",\"{:.4f}\",\"{}\",\"{}\"\n", '.');
 
 }  // namespace
-}  // namespace gpureco::standalone
+}  // namespace gpureco::tpc::app

@@ -19,4 +19,5 @@ set(DOXYGEN_QUIET YES)
 set(DOXYGEN_MACRO_EXPANSION YES)
 set(DOXYGEN_EXPAND_ONLY_PREDEF YES)
 set(DOXYGEN_PREDEFINED "GR_NAMESPACE(name)=namespace name {" "GR_END_NAMESPACE=}" "GR_FN=")
-doxygen_add_docs(doxygen Base Kernels COMMENT "Writing doxygen/html/index.html")
+doxygen_add_docs(doxygen Base Kernels Standalone/Io Standalone/Runner
+  COMMENT "Writing doxygen/html/index.html")

@@ -43,6 +43,13 @@ foreach(optional IN ITEMS gpureco gpureco_opencl gpureco_hdf5 gpureco_mpi)
 endforeach()
 
 if(TARGET gpureco)
+  set_target_properties(gpureco_io PROPERTIES EXPORT_NAME io)
+  set_target_properties(gpureco_runner PROPERTIES EXPORT_NAME runner)
+  install(TARGETS gpureco_io gpureco_runner EXPORT gpureco-runner)
+  install(EXPORT gpureco-runner NAMESPACE gpureco:: FILE gpureco-runner-targets.cmake
+    DESTINATION "${package_dir}")
+  install(DIRECTORY Standalone/Io Standalone/Runner DESTINATION "${header_dir}/Standalone"
+    FILES_MATCHING PATTERN "*.hpp" PATTERN detail EXCLUDE)
   install(PROGRAMS scripts/import-vsd DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME gpureco-import-vsd)
 endif()
 
@@ -77,6 +84,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/deb_dependencies.cmake")
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libtbb-dev")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-15, llvm-spirv-15, spirv-tools")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "clang-15, llvm-spirv-15, spirv-tools, libboost-program-options-dev, zlib1g-dev")
   include(CPack)
 endif()

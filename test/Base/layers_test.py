@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Iterator
 
@@ -31,11 +32,41 @@ class Layers(unittest.TestCase):
         allowed: dict[str, list[str]] = {
             "Base": [], "Backends": ["Base/"], "Backends/Cpu": ["Base/"],
             "Backends/OpenCL": ["Base/", r"Backends/\w+\.hpp"],
-            "Kernels/Common": ["Base/"], "Kernels/Tpc": ["Base/", "Kernels/Common/"]}
+            "Kernels/Common": ["Base/"], "Kernels/Tpc": ["Base/", "Kernels/Common/"],
+            "Standalone/Io": ["Base/", "Backends/backend_library.hpp"],
+            "Standalone/Runner": ["Base/", "Backends/driver_environment.hpp", "Standalone/Io/"],
+            "Standalone/Tpc": ["Base/", "Kernels/", "Standalone/Io/", r"Standalone/Runner/\w+\."]}
         ours = r'#\s*include\s*["<](?=\.\./|(?:Base|Backends|Kernels|Standalone|test)/)'
         for folder, below in allowed.items():
             self.assertEqual(uses(f"{ours}(?!{'|'.join([folder + '/', *below])}).*", folder), [])
         self.assertNotEqual(uses(ours, "Base"), [])
+
+    def test_no_folders_include_each_other(self) -> None:
+        included: dict[Path, set[Path]] = {}
+        folders = (*LIBRARY, "Standalone")
+        for use in uses(rf'#\s*include\s*"(?:{"|".join(folders)})/.*"', *folders):
+            file, header = Path(use.split(":")[0]), Path(use.split('"')[1])
+            # A library's public classes are defined beside their headers, by way of its subfolders.
+            if file.suffix == ".cpp" and file.parent in header.parents:
+                continue
+            included.setdefault(file.parent, set()).update({header.parent} - {file.parent})
+        self.assertIn(Path("Base/detail/memory"), included[Path("Base/detail/chain")])
+        try:
+            TopologicalSorter(included).prepare()
+        except CycleError as cycle:
+            self.fail(" <- ".join(map(str, cycle.args[1])))
+
+    def test_every_detail_has_a_room(self) -> None:
+        for folder in ("Base/detail", "Standalone/Io/detail", "Standalone/Runner/detail"):
+            self.assertEqual([file for file in (ROOT / folder).iterdir() if file.is_file()], [])
+
+    def test_io_and_the_runner_name_no_detector(self) -> None:
+        words = re.compile(r"(?i)\b(?:tpc|alice|detector|cluster|track|sector|pad.?row)\w*")
+        files = [file for folder in ("Standalone/Io", "Standalone/Runner")
+                 for file in (ROOT / folder).rglob("*") if file.is_file()]
+        self.assertIn(ROOT / "Standalone/Runner/detail/output/web/page.html", files)
+        self.assertEqual([(file.name, word) for file in files
+                          for word in words.findall(file.read_text())], [])
 
     def test_base_names_no_backend(self) -> None:
         self.assertEqual(uses(r'"opencl[".]|"cpu\.|\b(?:opencl|tbb)::|[^:]\bcpu::', "Base"), [])

@@ -8,7 +8,7 @@ namespace gpureco::test {
 namespace {
 
 /// In the sector frame of `track`, of a particle at this place with this momentum.
-TrackParameters parameters_of(const tpc::Track& track, const standalone::ParticleState& state,
+TrackParameters parameters_of(const tpc::Track& track, const tpc::app::ParticleState& state,
                               int charge) {
   const auto axis = std::polar(1.0, double{track.alpha});
   return {(std::complex(state.x, state.y) / axis).imag(), state.z,
@@ -41,13 +41,13 @@ void expect_agreement(const tpc::Track& track, const ReferenceFit& reference) {
 TEST(Fit, AgreesWithLeastSquaresInDoublePrecision) {
   for (const double pt : {0.25, 1.0, 8.0}) {
     const double bz = pt == 1.0 ? -0.5 : 0.5;
-    const SimulatedEvent event = standalone::simulate(run3(),
-                                                      {.particles = 4,
-                                                       .bz = bz,
-                                                       .spectrum = standalone::Spectrum::flat,
-                                                       .min_pt = pt,
-                                                       .max_pt = pt},
-                                                      7);
+    const SimulatedEvent event = tpc::app::simulate(run3(),
+                                                    {.particles = 4,
+                                                     .bz = bz,
+                                                     .spectrum = tpc::app::Spectrum::flat,
+                                                     .min_pt = pt,
+                                                     .max_pt = pt},
+                                                    7);
     const tpc::Tracks tracks = Tracker(on_cpu(bz).set("tpc.outlier_chi2", "1e6"))(event.clusters);
     ASSERT_EQ(tracks.size(), 4U);
     for (const tpc::Track& track : tracks) {
@@ -61,7 +61,7 @@ TEST(Fit, AgreesWithLeastSquaresInDoublePrecision) {
 }
 
 TEST(Fit, HasUnitPullsInAllFiveParameters) {
-  const SimulatedEvent event = standalone::simulate(run3(), {.particles = 1000, .min_pt = 0.2}, 7);
+  const SimulatedEvent event = tpc::app::simulate(run3(), {.particles = 1000, .min_pt = 0.2}, 7);
   TrackParameters sums{};
   TrackParameters squares{};
   double count = 0;
@@ -93,7 +93,7 @@ TEST(Fit, HasUnitPullsInAllFiveParameters) {
 
 TEST(Fit, LeavesOutliersOut) {
   const SimulationOptions options{.particles = 1, .min_pt = 1, .max_eta = 0.1, .noise = 0};
-  Clusters clusters = standalone::simulate(run3(), options, 7).clusters;
+  Clusters clusters = tpc::app::simulate(run3(), options, 7).clusters;
   Tracker tracker;
   const tpc::Track clean = tracker(clusters)[0];
   for (const std::size_t i : {40U, 70U, 100U}) clusters[i].z += 0.45F;

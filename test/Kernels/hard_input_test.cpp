@@ -4,7 +4,7 @@
 #include <limits>
 #include <random>
 
-#include "Standalone/sector_frames.hpp"
+#include "Standalone/Tpc/simulation/sector_frames.hpp"
 #include "test/Kernels/tracker.hpp"
 #include "test/support/backends.hpp"
 
@@ -12,7 +12,7 @@ namespace gpureco::test {
 namespace {
 
 tpc::Cluster cluster_at(unsigned row, double y, double z) {
-  const auto at = standalone::SectorFrames(run3()).to_global(0, {run3().rows[row].x, y});
+  const auto at = tpc::app::SectorFrames(run3()).to_global(0, {run3().rows[row].x, y});
   return {static_cast<float>(at.real()), static_cast<float>(at.imag()), static_cast<float>(z), 0,
           static_cast<u16>(row)};
 }
@@ -23,7 +23,7 @@ Clusters cloud(std::size_t count, unsigned first_row, unsigned rows, double size
   std::uniform_real_distribution<double> within(-size / 2, size / 2);
   std::vector<tpc::Cluster> centres;
   for (unsigned row = 0; row < rows; ++row) centres.push_back(cluster_at(first_row + row, 0, 50));
-  const auto along_row = standalone::SectorFrames(run3()).to_global(0, {0, 1});
+  const auto along_row = tpc::app::SectorFrames(run3()).to_global(0, {0, 1});
   Clusters clusters;
   for (std::size_t i = 0; i < count; ++i) {
     tpc::Cluster cluster = centres[i % rows];
@@ -45,7 +45,7 @@ TEST(HardInput, EmptyAndTinyEventsHaveNoTracks) {
 }
 
 TEST(HardInput, ABadClusterIsNamedAndTheNextEventIsRight) {
-  const Clusters good = standalone::simulate(run3(), {}, 7).clusters;
+  const Clusters good = tpc::app::simulate(run3(), {}, 7).clusters;
   Tracker tracker;
   const tpc::Tracks expected = tracker(good);
   const auto expect_refusal = [&](const auto& spoil, const std::string& message) {
@@ -71,7 +71,7 @@ TEST(HardInput, AMillionClustersAtOnePointOrInOneRowAreAnswered) {
 TEST(HardInput, CapsAreCountedOnlyWhenTheyBite) {
   Tracker tracker;
   const tpc::Caps usual =
-      tracker(standalone::simulate(run3(), {.particles = 1000}, 7).clusters).caps();
+      tracker(tpc::app::simulate(run3(), {.particles = 1000}, 7).clusters).caps();
   EXPECT_EQ(usual.links + usual.searches + usual.matches, 0U);
 
   const Clusters dense = cloud(100'000, 0, 152, 2);
@@ -82,7 +82,7 @@ TEST(HardInput, CapsAreCountedOnlyWhenTheyBite) {
 }
 
 TEST(HardInput, ClustersFarOutsideGiveNoBrokenTrack) {
-  Clusters clusters = standalone::simulate(run3(), {}, 7).clusters;
+  Clusters clusters = tpc::app::simulate(run3(), {}, 7).clusters;
   for (const float scale : {1e-20F, 1.2F, 10.0F, 1e20F}) {
     Clusters scaled = clusters;
     for (tpc::Cluster& c : scaled) c = {c.x * scale, c.y * scale, c.z * scale, c.sector, c.row};
@@ -98,7 +98,7 @@ TEST_P(AnyInput, GivesTheBitsOfTheNarrowestCpuCodeAtEveryStep) {
   Tracker tracker(settings({"debug.poison=true", "debug.guards=true", "log_level=off"}));
   const SubmitOptions in_step = {.keep_steps = true};
   for (const Clusters& clusters :
-       {Clusters(), cloud(1, 0, 1, 0), standalone::simulate(run3(), {}, 7).clusters,
+       {Clusters(), cloud(1, 0, 1, 0), tpc::app::simulate(run3(), {}, 7).clusters,
         cloud(30'000, 0, 152, 2), cloud(30'000, 0, 152, 20)}) {
     const tpc::Tracks expected = reference.chain.submit(clusters, in_step).get();
     const tpc::Tracks tracks = tracker.chain.submit(clusters, in_step).get();

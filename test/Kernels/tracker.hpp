@@ -11,12 +11,12 @@
 
 #include "Base/reconstruction.hpp"
 #include "Kernels/Tpc/tracking.hpp"
-#include "Standalone/simulation/simulation.hpp"
+#include "Standalone/Tpc/simulation/simulation.hpp"
 
 namespace gpureco::test {
 
-using standalone::SimulatedEvent;
-using standalone::SimulationOptions;
+using tpc::app::SimulatedEvent;
+using tpc::app::SimulationOptions;
 using Clusters = std::vector<tpc::Cluster>;
 
 inline const tpc::Detector& run3() {
@@ -64,7 +64,7 @@ inline void expect_well_formed(const tpc::Tracks& tracks, std::size_t cluster_co
 
 /// A particle that crosses much of the detector, with the tracks that are 90% its own.
 struct Match {
-  standalone::Particle particle;
+  tpc::app::Particle particle;
   std::vector<tpc::Track> tracks;  ///< The longest first.
 };
 
@@ -86,7 +86,7 @@ struct Matches {
   }
 };
 
-inline Matches match_truth(const tpc::Tracks& tracks, const standalone::Truth& truth,
+inline Matches match_truth(const tpc::Tracks& tracks, const tpc::app::Truth& truth,
                            u32 min_clusters = 70) {
   Matches matches;
   std::map<u32, std::vector<tpc::Track>> by_label;
@@ -95,7 +95,7 @@ inline Matches match_truth(const tpc::Tracks& tracks, const standalone::Truth& t
     for (const u32 id : tracks.cluster_ids(track)) ++votes[truth.labels[id]];
     const auto [label, count] =
         *std::ranges::max_element(votes, {}, [](auto v) { return v.second; });
-    if (label != standalone::Truth::noise && count >= 0.9 * track.cluster_count) {
+    if (label != tpc::app::Truth::noise && count >= 0.9 * track.cluster_count) {
       by_label[label].push_back(track);
     } else {
       ++matches.fakes;

@@ -9,7 +9,7 @@ namespace {
 
 Matches reconstruct(const SimulationOptions& options, u32 min_clusters = 70,
                     const tpc::Detector& detector = run3()) {
-  const SimulatedEvent event = standalone::simulate(detector, options, 7);
+  const SimulatedEvent event = tpc::app::simulate(detector, options, 7);
   const tpc::Tracks tracks = Tracker(on_cpu(options.bz), detector)(event.clusters);
   expect_well_formed(tracks, event.clusters.size());
   return match_truth(tracks, event.truth, min_clusters);
@@ -19,7 +19,7 @@ Matches reconstruct(const SimulationOptions& options, u32 min_clusters = 70,
 bool is_oriented(const Match& match) {
   if (match.tracks.empty()) return false;
   const tpc::Track& track = match.tracks[0];
-  const standalone::ParticleState& first = match.particle.first;
+  const tpc::app::ParticleState& first = match.particle.first;
   return track.charge == match.particle.charge &&
          track.px * first.px + track.py * first.py + track.pz * first.pz > 0;
 }
@@ -53,11 +53,11 @@ TEST(Tracking, AssumesNoVertex) {
 }
 
 TEST(Tracking, CrossesTheCentralElectrode) {
-  const SimulatedEvent event = standalone::simulate(
+  const SimulatedEvent event = tpc::app::simulate(
       run3(), {.particles = 600, .collisions = 100, .min_pt = 0.3, .vertex_spread = 50}, 7);
   Matches matches = match_truth(Tracker()(event.clusters), event.truth);
   std::erase_if(matches.findable, [](const Match& match) {
-    const standalone::ParticleState& first = match.particle.first;
+    const tpc::app::ParticleState& first = match.particle.first;
     return first.z * (first.z + 100 * first.pz / first.pt()) > 0;
   });
   EXPECT_GT(matches.findable.size(), 40U);
@@ -66,7 +66,7 @@ TEST(Tracking, CrossesTheCentralElectrode) {
 
 TEST(Tracking, JoinsTheLegsOfCurlers) {
   Matches matches = reconstruct({.particles = 200,
-                                 .spectrum = standalone::Spectrum::flat,
+                                 .spectrum = tpc::app::Spectrum::flat,
                                  .min_pt = 0.12,
                                  .max_pt = 0.17,
                                  .secondaries = 0,
@@ -82,7 +82,7 @@ TEST(Tracking, JoinsTheLegsOfCurlers) {
 }
 
 TEST(Tracking, MergesPiecesAcrossDeadRowsUnlessSwitchedOff) {
-  SimulatedEvent event = standalone::simulate(run3(), {.particles = 300, .min_pt = 0.3}, 7);
+  SimulatedEvent event = tpc::app::simulate(run3(), {.particles = 300, .min_pt = 0.3}, 7);
   SimulatedEvent holed;
   holed.truth.particles = event.truth.particles;
   for (std::size_t i = 0; i < event.clusters.size(); ++i) {
@@ -90,7 +90,7 @@ TEST(Tracking, MergesPiecesAcrossDeadRowsUnlessSwitchedOff) {
     if (event.clusters[i].row < 60 || event.clusters[i].row >= 80) {
       holed.clusters.push_back(event.clusters[i]);
       holed.truth.labels.push_back(label);
-    } else if (label != standalone::Truth::noise) {
+    } else if (label != tpc::app::Truth::noise) {
       --holed.truth.particles[label - 1].clusters;
     }
   }
@@ -117,7 +117,7 @@ TEST(Tracking, WorksInAnotherDetector) {
 
 TEST(Tracking, TheOrderOfClustersChangesOnlyTheirIds) {
   const Clusters clusters =
-      standalone::simulate(run3(), {.particles = 500, .curlers = true}, 7).clusters;
+      tpc::app::simulate(run3(), {.particles = 500, .curlers = true}, 7).clusters;
   std::vector<u32> old_ids(clusters.size());
   std::iota(old_ids.begin(), old_ids.end(), 0);
   std::shuffle(old_ids.begin(), old_ids.end(), std::mt19937(1));
@@ -134,7 +134,7 @@ TEST(Tracking, TheOrderOfClustersChangesOnlyTheirIds) {
 }
 
 TEST(Tracking, AChangeHoldsFromTheNextEventOn) {
-  const Clusters clusters = standalone::simulate(run3(), {}, 7).clusters;
+  const Clusters clusters = tpc::app::simulate(run3(), {}, 7).clusters;
   Tracker tracker;
   auto earlier = tracker.chain.submit(clusters);
   tracker.chain.change("tpc.bz", "-0.25");

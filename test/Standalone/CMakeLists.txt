@@ -1,6 +1,12 @@
 gpureco_add_test(standalone_test
-  SOURCES csv_test.cpp dispatcher_test.cpp qa_test.cpp run_test.cpp simulation_test.cpp
-  LIBRARIES gpureco_standalone z)
+  SOURCES Io/csv_test.cpp Runner/dispatcher_test.cpp Runner/run_test.cpp Tpc/qa_test.cpp
+          Tpc/formats_test.cpp Tpc/simulation_test.cpp
+  LIBRARIES gpureco_tpc_workflow z)
+
+add_executable(toy Runner/toy.cpp)
+target_link_libraries(toy PRIVATE gpureco::runner sample_kernels)
+target_compile_options(toy PRIVATE -O0)
+set_target_properties(toy PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
 
 # The tests of the binary as a whole are in Python, which costs no compile time.
 find_program(GPURECO_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
@@ -16,7 +22,7 @@ foreach(call IN ITEMS clCreateContext clEnqueueReadBuffer clReleaseContext)
   target_compile_definitions(blocking_${call} PRIVATE BLOCKING_CALL=${call})
 endforeach()
 
-foreach(module IN ITEMS commands failures hdf5 import_vsd ranks release resume same_bits seeing)
+foreach(module IN ITEMS commands failures hdf5 import_vsd ranks release resume same_bits seeing workflow)
   set(file "${CMAKE_CURRENT_SOURCE_DIR}/${module}_test.py")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   file(STRINGS "${file}" definitions REGEX "^    def test_")

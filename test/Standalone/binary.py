@@ -25,6 +25,8 @@ def environment(**changes: str) -> dict[str, str]:
 
 
 class BinaryTest(unittest.TestCase):
+    program = BINARY
+
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory(prefix="gpureco-test-")
         self.addCleanup(scratch.cleanup)
@@ -47,17 +49,18 @@ class BinaryTest(unittest.TestCase):
                 env: dict[str, str] | None = None, **options: Any) -> Result:
         """Run the binary in the scratch folder, and check its exit code."""
         result = subprocess.run(
-            [*wrapper.split(), BINARY, *line.split(), *more], cwd=self.folder, timeout=PATIENCE,
-            env=environment(**env or {}), capture_output=True, text=True, errors="replace",
-            **options)
+            [*wrapper.split(), self.program, *line.split(), *more], cwd=self.folder,
+            timeout=PATIENCE, env=environment(**env or {}), capture_output=True, text=True,
+            errors="replace", **options)
         self.assertEqual(result.returncode, code, f"{line}\n{result.stdout}{result.stderr}")
         return result
 
     def start(self, line: str, wrapper: str = "",
-              env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
+              env: dict[str, str] | None = None, **options: Any) -> subprocess.Popen[bytes]:
         """Start the binary in the scratch folder. It does not outlive the test."""
         process = subprocess.Popen([*wrapper.split(), BINARY, *line.split(), "-q"], cwd=self.folder,
-                                   env=environment(**env or {}), stdin=subprocess.PIPE)
+                                   env=environment(**env or {}), stdin=subprocess.PIPE,
+                                   **options)
         self.addCleanup(process.communicate)
         # A launcher that is killed would leave its ranks behind.
         self.addCleanup(process.terminate if wrapper else process.kill)

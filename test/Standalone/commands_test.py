@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import random
+import re
 import resource
 import shutil
 import subprocess
@@ -84,7 +85,7 @@ class Test(BinaryTest):
         random.Random(1).shuffle(mixed)
         (self.folder / "events/mixed.csv").write_text("\n".join([header, *mixed, ""]))
         warnings = self.gpureco("run events --backend cpu -o out --json run.json").stderr
-        self.assertIn("3 stray clusters outside the detector and 7 exact duplicates", warnings)
+        self.assertIn("3 stray clusters off the pad rows and 7 exact duplicates", warnings)
         self.assertEqual(self.report()["events"][1]["clusters"], len(mixed))
 
         def tracks(name: str, lines: list[str]) -> list[dict[str, str]]:
@@ -111,6 +112,8 @@ class Test(BinaryTest):
                               "run --simulate 1 --detector star": "alice-run3",
                               "generate events --species quark": "quark",
                               "run --simulate 1 -o -": "standard output",
+                              "run --simulate 1 -o t.root": "ends in .h5",
+                              "generate events.CSV": "folder of CSV files",
                               "run --out a": "the nearest is --output",
                               "compare --simulate 1 --against foo": "cpu",
                               "compare --simulate 1 --against input.detector=alice-run1":
@@ -127,6 +130,20 @@ class Test(BinaryTest):
         self.assertIn("Overall", self.gpureco("run events --backend cpu --qa -q").stdout)
         self.assertIn("--json has no effect",
                       self.gpureco("compare events --against cpu --json a.json").stderr)
+
+    def test_a_detector_that_is_not_as_described_gets_a_warning(self) -> None:
+        preset = (ROOT / "config/detectors/alice-run3.ini").read_text()
+        for name, scale in (("blurred", 3), ("sharp", 0.3)):
+            (self.folder / f"{name}.ini").write_text(re.sub(
+                r"(?m)^(base|diffusion|angular) = ([\d.]+)",
+                lambda found: f"{found[1]} = {scale * float(found[2])}", preset))
+            self.gpureco(f"generate {name} --detector {name}.ini")
+        line = "run --backend cpu -q"
+        self.assertRegex(self.gpureco(f"{line} blurred").stderr, "chi2/ndf .* scatter more")
+        self.assertRegex(self.gpureco(f"{line} sharp").stderr, "chi2/ndf .* scatter less")
+        self.assertEqual(self.gpureco(f"{line} blurred --detector blurred.ini").stderr, "")
+        self.assertIn("event1 and 1 more have many clusters, but under 20%",
+                      self.gpureco(f"{line} --simulate 2 --set tpc.min_clusters=999").stderr)
 
     def test_help_is_that_of_the_command(self) -> None:
         self.assertRegex(self.gpureco("tune --help").stdout, r"(?s)file to write.*\[5\].*\[2000\]")
@@ -211,8 +228,9 @@ class Test(BinaryTest):
 
     def test_real_events_meet_the_referees_quality(self) -> None:
         self.need((SHARED / "referee").exists(), "../shared is absent")
-        self.gpureco("run --backend cpu --detector alice-run1 --bz=-0.5 -o out",
-                     SHARED / "alice-pp/events")
+        result = self.gpureco("run --backend cpu --detector alice-run1 --bz=-0.5 -o out -q",
+                              SHARED / "alice-pp/events")
+        self.assertEqual(result.stderr, "")
         figures = json.loads(subprocess.check_output(
             [sys.executable, "-B", SHARED / "referee/score.py", SHARED / "alice-pp/reference",
              self.folder / "out"]))

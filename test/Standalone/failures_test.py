@@ -1,8 +1,11 @@
 """What the binary does when a device hangs or fails, a driver blocks, or the user gives up."""
 
+import contextlib
 import itertools
 import os
+import resource
 import signal
+import subprocess
 import time
 import unittest
 
@@ -111,6 +114,53 @@ class Test(BinaryTest):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(PATIENCE), 130)
         self.assertEqual(self.statuses()[-1], "skipped")
+
+    def full_pipe(self) -> tuple[int, int]:
+        ends = os.pipe()
+        self.addCleanup(os.close, ends[0])
+        os.set_blocking(ends[1], False)
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                os.write(ends[1], b"." * 4096)
+        os.set_blocking(ends[1], True)
+        return ends
+
+    def test_sigterm_ends_a_run_whose_output_nobody_reads(self) -> None:
+        processes = []
+        for name, stream, options in (("a", "stdout", "--qa"), ("b", "stdout", "--json -"),
+                                      ("c", "stderr", "--bz=0.4")):
+            _, pipe = self.full_pipe()
+            self.addCleanup(os.close, pipe)
+            processes.append(self.start(f"run events --backend cpu -o {name} {options}", "", None,
+                                        **{stream: pipe}))
+            self.wait_for(f"{name}/event3.tracks.csv", processes[-1])
+        for process in processes:
+            process.terminate()
+        self.assertEqual([process.wait(60) for process in processes], [143] * 3)
+        self.assert_same_tracks("b", "reference")
+
+    def test_a_reader_who_pauses_gets_every_message_and_no_stuck_device(self) -> None:
+        reader, pipe = self.full_pipe()
+        process = subprocess.Popen([self.program, *RUN.split(), "--backend", "cpu"],
+                                   cwd=self.folder, stdout=subprocess.DEVNULL, stderr=pipe)
+        self.addCleanup(process.kill)
+        os.close(pipe)
+        self.wait_for("out/event3.tracks.csv", process)
+        time.sleep(4)  # Longer than a finished run may take to end.
+        self.assertRegex(os.fdopen(reader, closefd=False).read(), "(?s)backend cpu.*3/3 event3")
+        self.assertEqual(process.wait(PATIENCE), 0)
+
+    def test_a_host_short_of_threads_or_memory_gets_a_clear_error(self) -> None:
+        def limit() -> None:
+            resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, 8 << 20))
+            resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20))
+        for options, cause in (("events --in-flight 256", "cannot start a thread"),
+                               ("--simulate 1 --particles 130000", "out of memory")):
+            result = subprocess.run(
+                [self.program, *f"run --backend cpu --json run.json {options}".split()],
+                cwd=self.folder, capture_output=True, text=True, preexec_fn=limit, timeout=PATIENCE)
+            self.assertIn(result.returncode, (1, 3), result.stderr)
+            self.assertIn(cause, result.stderr)
 
     def test_ctrl_c_ends_a_hang_that_has_no_timeout(self) -> None:
         process = self.start(f"{RUN} --backend cpu --inject-fault hang --timeout-ms 0")

@@ -166,6 +166,8 @@ class Test(BinaryTest):
                      "convert events.h5 other.h5", "convert events", "convert none none.h5",
                      "run events/event1.tracks.csv"):
             self.gpureco(line, code=2)
+        self.assertIn("limit",
+                      self.gpureco("generate x.h5 --set input.max_clusters=9", code=2).stderr)
         self.gpureco("run events --backend cpu --gpu-only -o none.h5", code=3)
         self.assertTrue(self.tree(".") == before)
         self.assertEqual(len(list(self.folder.iterdir())), 2)

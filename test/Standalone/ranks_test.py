@@ -135,13 +135,16 @@ class Test(BinaryTest):
     def test_sigterm_leaves_the_report_and_tracks_to_resume_from(self) -> None:
         self.need_module("hdf5")
         launcher = self.start(f"{LONG} --runs 100 -o out.h5", "mpirun -n 2", LOCAL)
-        self.wait_for("out.h5.parts/event9.tracks.csv", launcher)
+        self.wait_for("out.h5.parts/event9.h5", launcher)
         os.kill(self.process_of(0, launcher.pid), signal.SIGTERM)
         self.assertEqual(launcher.wait(PATIENCE), 143)
         self.assertEqual(set(self.statuses()), {"ok", "skipped"})
-        done = self.statuses().count("ok")
+        done = {event["name"] for event in self.report()["events"] if event["status"] == "ok"}
+        written = {part.stem for part in self.folder.glob("out.h5.parts/*.h5")}
+        self.assertLessEqual(done, written)
+        self.assertLessEqual(len(written - done), 1, "the one that rank 1 ended after the report")
         self.gpureco(f"{LONG} -o out.h5 --resume")
-        self.assertEqual(self.report()["summary"]["resumed"], done)
+        self.assertEqual({e["name"] for e in self.report()["events"] if e["resumed"]}, written)
 
     def test_a_frozen_rank_is_given_up(self) -> None:
         launcher = self.start(f"{LONG} --runs 2 --timeout-ms 2000 --on-failure skip",
@@ -154,6 +157,8 @@ class Test(BinaryTest):
         self.assertIn(self.statuses().count("ok"), (299, 300))
 
     def test_processes_can_be_told_to_stay_apart(self) -> None:
+        self.assertIn("run.mpi=off", self.gpureco(RUN, code=2, env={
+            "SLURM_STEP_NUM_TASKS": "4", "SLURM_JOBID": "1", "SLURM_STEP_ID": "0"}).stderr)
         self.gpureco(f"{RUN} --set run.mpi=off", env={"SLURM_STEP_NUM_TASKS": "4"})
         self.assertEqual(self.report()["ranks"], [])
 

@@ -1,6 +1,7 @@
 """--resume runs what is missing, damaged or out of date, and nothing else."""
 
 import signal
+import struct
 import unittest
 
 from binary import PATIENCE, RECEIPTS, ROOT, BinaryTest
@@ -15,13 +16,13 @@ class Test(BinaryTest):
         self.gpureco(line)
         return [event["name"] for event in self.report()["events"] if not event["resumed"]]
 
-    def kill_and_resume(self, output: str, parts: str) -> None:
+    def kill_and_resume(self, output: str, parts: str, ending: str) -> None:
         # So many runs of each event that the kill comes long before the end.
         process = self.start(f"{MANY} -o {output} --runs 100")
-        self.wait_for(f"{parts}/event6.tracks.csv", process)
+        self.wait_for(f"{parts}/event6{ending}", process)
         process.kill()
         self.assertEqual(process.wait(PATIENCE), -signal.SIGKILL)
-        written = {name.split(".")[0] for name in self.files(parts) if name.endswith(".csv")}
+        written = {name.split(".")[0] for name in self.files(parts) if name.endswith(ending)}
         (self.folder / parts / ".gpureco-0123.part").write_text("x,y")
         again = self.run_again(f"{MANY} -o {output} --json run.json --resume")
         self.assertLessEqual(len(written.intersection(again)), 2, "only those in flight")
@@ -29,7 +30,7 @@ class Test(BinaryTest):
         self.assertLess(len(written), 200)
 
     def test_a_kill_loses_only_what_was_in_flight(self) -> None:
-        self.kill_and_resume("out", "out")
+        self.kill_and_resume("out", "out", ".tracks.csv")
         self.gpureco(f"{MANY} -o reference")
         self.assert_same_tracks("out", "reference")
         self.assertEqual((self.folder / "out" / RECEIPTS).read_text(),
@@ -37,7 +38,7 @@ class Test(BinaryTest):
 
     def test_a_kill_loses_no_more_of_an_hdf5_file(self) -> None:
         self.need_module("hdf5")
-        self.kill_and_resume("out.h5", "out.h5.parts")
+        self.kill_and_resume("out.h5", "out.h5.parts", ".h5")
         self.gpureco(f"{MANY} -o reference.h5")
         self.assertEqual(self.run_again(f"{MANY} -o out.h5 --json run.json --resume"), [])
         self.assertEqual(self.run_again(f"{MANY} -o out.h5 --json run.json --resume -n 2"), [])
@@ -50,7 +51,7 @@ class Test(BinaryTest):
         self.gpureco(f"{MANY} -o out.h5 -n 4")
         whole = (self.folder / "out.h5").read_bytes()
         process = self.start(f"{MANY} -o out.h5 -n 2 --bz=-0.5 --duration {PATIENCE}")
-        self.wait_for("out.h5.parts/event2.tracks.csv", process)
+        self.wait_for("out.h5.parts/event2.h5", process)
         self.assertIn("another run", self.gpureco(f"{MANY} -o out.h5", code=2).stderr)
         process.kill()
         process.wait(PATIENCE)
@@ -58,6 +59,47 @@ class Test(BinaryTest):
         self.assertTrue((self.folder / "out.h5").read_bytes() == whole)
         self.assertIn("out.h5 is left from an earlier run",
                       self.gpureco("run absent.csv --backend cpu -o out.h5", code=2).stderr)
+
+    def test_an_hdf5_file_loses_no_event_to_a_narrower_or_failing_run(self) -> None:
+        self.need_module("hdf5")
+        self.generate(3)
+        line = "run events --backend cpu -o out.h5 --json run.json"
+        self.gpureco(line)
+        whole = (self.folder / "out.h5").read_bytes()
+        self.assertIn("2 events, such as event2, that were made with other settings",
+                      self.gpureco(f"{line} --resume -n 1 --bz=0.4", code=2).stderr)
+        good = (self.folder / "events/event2.csv").read_text()
+        (self.folder / "events/event2.csv").write_text("x,y\n")
+        for options in ("--resume", ""):
+            self.assertIn("would lose event2", self.gpureco(f"{line} {options}", code=1).stderr)
+        self.assertTrue((self.folder / "out.h5").read_bytes() == whole)
+        (self.folder / "events/event2.csv").write_text(good)
+        self.assertEqual(self.run_again(f"{line} --resume"), [])
+        self.assertFalse((self.folder / "out.h5.parts").exists())
+
+    def test_jobs_share_a_folder_only_with_the_same_physics(self) -> None:
+        process = self.start(f"{MANY} -o out -n 2 --duration {PATIENCE}")
+        self.wait_for("out/event2.tracks.csv", process)
+        self.assertIn("another run is writing out",
+                      self.gpureco(f"{MANY} -o out -n 2 --bz=-0.5", code=2).stderr)
+        self.assertEqual(self.gpureco(f"{MANY} -o out -s 2 -n 1 -q").stderr, "")
+        self.gpureco(f"{MANY} -o out -n 1 --noise 0.5")
+        process.terminate()
+        process.wait(PATIENCE)
+        self.assertIn("which had other settings or another build; so are 1 more",
+                      self.gpureco(f"{MANY} -o out -n 1 --bz=-0.5").stderr)
+
+    def test_another_build_makes_the_tracks_anew(self) -> None:
+        self.generate(1)
+        self.gpureco(RUN)
+        program = bytearray(self.program.read_bytes())
+        build_id = program.index(struct.pack("<III4s", 4, 20, 3, b"GNU")) + 16
+        self.program = self.folder / "copy"
+        for change, again in ((0, []), (1, ["event1"])):
+            program[build_id] ^= change
+            self.program.write_bytes(program)
+            self.program.chmod(0o755)
+            self.assertEqual(self.run_again(RUN), again)
 
     def test_a_second_run_tells_what_it_replaces_and_leaves(self) -> None:
         self.generate(2)

@@ -80,7 +80,8 @@ class Test(BinaryTest):
                 (labels, "\n1\n", "\n", "fewer labels than"),
                 (labels, "\n", "\n11\n", "labels.csv:2: particle is 11, but the table of"),
                 (labels, "\n", "\n1.5\n", "labels.csv:2: particle is '1.5', not a whole number"),
-                (particles, ",pt,", ",p,", "particles.csv:1: the column 'pt' is missing"),
+                (particles, ",pt,", ",p,",
+                 "particles.csv:1: the header is missing the column 'pt'"),
                 (particles, ",0.5,", ",nan,", "particles.csv:2: bz is 'nan', not a finite"),
                 (particles, "\n2,", "\n3,", "particles.csv:3: expected particle 2"),
                 (particles, "\n2,", "\n2\n", "particles.csv:3: '2' has 1 of the header's")):

@@ -2,17 +2,22 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "Base/error.hpp"
-#include "Standalone/input/csv_tables.hpp"
+#include "Standalone/Io/detail/csv/events.hpp"
+#include "Standalone/Io/detail/csv/narrowing.hpp"
+#include "Standalone/Io/detail/csv/reader.hpp"
+#include "Standalone/Io/detail/csv/writer.hpp"
+#include "Standalone/Tpc/formats/layout.hpp"
 
-namespace gpureco::standalone {
+namespace gpureco::tpc::app {
 namespace {
 
-void check_event(const EventEntry& entry, const tpc::Detector& detector) {
-  if (entry.name.find('/') != std::string::npos) std::abort();
-  const InputEvent event = entry.load();
+using namespace io::detail;
+
+void check_event(const io::Source& source, const Detector& detector) {
+  if (source.name.find('/') != std::string::npos) std::abort();
+  const Prepared event = prepare_event(source.read(), detector);
   for (u32 i = 0; i < event.clusters.size(); ++i) {
-    const tpc::Cluster& c = event.clusters[i];
+    const Cluster& c = event.clusters[i];
     if (!std::isfinite(c.x + c.y + c.z) || c.sector >= 2 * detector.sectors ||
         c.row >= detector.rows.size() || event.ids.id_of(i) >= event.rows()) {
       std::abort();
@@ -20,40 +25,39 @@ void check_event(const EventEntry& entry, const tpc::Detector& detector) {
   }
 }
 
-void fuzz_csv(std::string_view bytes) try {
-  static const InputOptions options = {
-      std::make_shared<const tpc::Detector>(tpc::detector("alice-run3"))};
-  for (const EventEntry& entry : csv_events({memory_bytes(bytes), "in.csv"}, "in", options)) {
-    check_event(entry, *options.detector);
+void fuzz_events(std::string_view bytes) try {
+  static const auto run3 = std::make_shared<const Detector>(detector("alice-run3"));
+  static const ReadOptions options{.layout = {cluster_format(run3), {}}};
+  for (const io::Source& source : csv_events({memory_bytes(bytes), "in.csv"}, "in", options)) {
+    check_event(source, *run3);
   }
 } catch (const Error& error) {
   if (!std::string_view(error.what()).starts_with("in.csv")) std::abort();
 }
 
-/// The readers of `convert`, on any bytes and on what it writes of them.
-template <class Read>
-void fuzz_table(std::string_view bytes, const Read& read) {
-  std::string text;
-  try {
-    text = csv_text(read(LineReader(memory_bytes(bytes), "in.csv")));
-    text = csv_text(read(LineReader(memory_bytes(text), "in.csv")));
-  } catch (const Error& error) {
-    if (!std::string_view(error.what()).starts_with("in.csv")) std::abort();
+/// As `convert` reads a table: any bytes, and then what it writes of them.
+void fuzz_table(std::string text, const io::TableFormat& format) try {
+  const ReadOptions options;
+  for (int round = 0; round < 2; ++round) {
+    CsvReader reader({memory_bytes(text), "in.csv"}, format, options);
+    reader.keep_others();
+    io::Table table = reader.read_all();
+    choose_types(table, format);
+    text = csv_text(table);
   }
-}
-
-Table first_cluster_table(LineReader lines) {
-  return read_cluster_tables(std::move(lines), "in", {}).front().table;
+} catch (const Error& error) {
+  if (!std::string_view(error.what()).starts_with("in.csv")) std::abort();
 }
 
 }  // namespace
-}  // namespace gpureco::standalone
+}  // namespace gpureco::tpc::app
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  namespace app = gpureco::standalone;
-  app::fuzz_csv({data, size});
-  for (const auto read : {app::first_cluster_table, app::read_track_table, app::read_truth_table}) {
-    app::fuzz_table({data, size}, read);
+  namespace app = gpureco::tpc::app;
+  static const gpureco::io::Layout layout = app::layout();
+  app::fuzz_events({data, size});
+  for (const auto* format : {&layout.input, &layout.output, &layout.truth.front()}) {
+    app::fuzz_table({data, size}, *format);
   }
   return 0;
 }

@@ -1,0 +1,36 @@
+#include "Standalone/Runner/detail/commands/command.hpp"
+
+#include <array>
+
+namespace gpureco::runner::detail {
+
+std::span<const Command> commands() {
+  static constexpr std::array table = {
+      Command{
+          "run", "PATH...", "Reconstruct the events of files and folders; - is standard input",
+          "output,json,qa,report,PHYSICS,ANALYSIS,backend,threads,runs,first,count,config,set",
+          "simulate,trace,device,gpu-only,program,in-flight,batch,memory,warmup,preload,duration,"
+          "resume,timeout-ms,on-failure,inject-fault,event-column,quiet",
+          "events/ --output results/ --report run.html", run_command},
+      Command{"generate", "PATH", "Write simulated events to a folder or an .h5 file",
+              "count,seed,SIMULATION,PHYSICS,set", "config,quiet", "events/ -n 10",
+              generate_command},
+      Command{"convert", "FROM TO", "Turn a folder of CSV files into one .h5 file, or back",
+              "PHYSICS,config,set", "event-column,quiet", "events/ events.h5", convert_command},
+      Command{"compare", "PATH...", "Run two backends in step and name the first difference",
+              "backend,against,PHYSICS,simulate,first,count,config,set",
+              "device,program,threads,timeout-ms,quiet", "events/ --backend cpu --against opencl",
+              compare_command},
+      Command{"tune", "[PATH...]", "Time launch shapes and write the best as a settings file",
+              "output,backend,device,runs,PHYSICS,config,set",
+              "first,count,program,threads,timeout-ms,quiet", "--backend opencl --output tuned.ini",
+              tune_command},
+      Command{"devices", "", "List the devices, with their rank or why they are unusable",
+              "backend,gpu-only,config,set", "", "--backend opencl", devices_command},
+      Command{"config", "", "Print the effective settings as a file that loads back", "config,set",
+              "", "--backend opencl --timeout-ms 5000 > mine.ini", config_command},
+  };
+  return table;
+}
+
+}  // namespace gpureco::runner::detail

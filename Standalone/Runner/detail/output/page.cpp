@@ -1,0 +1,88 @@
+#include "Standalone/Runner/detail/output/page.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "Standalone/Io/detail/bytes/output_file.hpp"
+#include "Standalone/Runner/detail/output/json_report.hpp"
+#include "gpureco_page.hpp"
+
+namespace gpureco::runner::detail {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t max_listed_events = 500;  // Of those that are ok, and again of the others.
+
+Json arena_json(const MemoryStatistics& memory) {
+  Json slots = Json::array();
+  for (const SlotPlace& slot : memory.map) {
+    Json buffers = Json::array();
+    for (const auto& [name, offset, bytes, lifetime] : slot.buffers) {
+      buffers.push_back(
+          {{"name", name}, {"offset", offset}, {"bytes", bytes}, {"lifetime", lifetime}});
+    }
+    slots.push_back({{"name", slot.name},
+                     {"offset", slot.offset},
+                     {"bytes", slot.bytes},
+                     {"buffers", std::move(buffers)}});
+  }
+  return slots;
+}
+
+Json defaults_json(const Program& program, const Settings& settings) {
+  Json json = Json::object();
+  for (const SettingsTable table : program.all_tables()) {
+    for (const Setting& setting : table) {
+      if (!is_given(settings, setting) && !setting.key.ends_with('*')) {
+        json[setting.key] = setting.preset;
+      }
+    }
+  }
+  return json;
+}
+
+Json events_json(const Program& program, std::span<const EventRecord> events) {
+  Json json = Json::array();
+  std::size_t ok = 0;
+  std::size_t others = 0;
+  for (const EventRecord& event : events) {
+    std::size_t& count = event.status == Status::ok ? ok : others;
+    if (++count <= max_listed_events) json.push_back(event_json(program, event));
+  }
+  return json;
+}
+
+Json data_of(const RunReport& report) {
+  const Program& program = *report.program;
+  Json data = head_json(report);
+  data["names"] = {{"program", program.program},
+                   {"input", program.layout.input.name},
+                   {"output", program.layout.output.name},
+                   {"counters", program.input_counters}};
+  data["events"] = events_json(program, report.events);
+  data["defaults"] = defaults_json(program, report.settings);
+  data["device_properties"] = report.device.device.properties;
+  data["arena"] = arena_json(report.device.memory);
+  for (const Findings& findings : report.findings) {
+    if (!findings.page_json.empty()) data.update(Json::parse(findings.page_json));
+  }
+  return data;
+}
+
+}  // namespace
+
+void write_page(const std::string& path, const RunReport& report) {
+  const Page& added = report.program->page;
+  std::string page(web::html);
+  boost::replace_first(page, "{{script}}",
+                       std::string(web::elements).append(added.script).append(web::script));
+  boost::replace_first(page, "{{sections}}", added.html);
+  boost::replace_first(page, "{{style}}", std::string(web::style).append(added.style));
+  // Without "<", no text can end the script element that holds the data.
+  boost::replace_first(page, "{{data}}",
+                       boost::replace_all_copy(one_line(data_of(report)), "<", "\\u003c"));
+  io::detail::write_file(path, page);
+}
+
+}  // namespace gpureco::runner::detail

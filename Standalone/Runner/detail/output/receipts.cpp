@@ -1,0 +1,92 @@
+#include "Standalone/Runner/detail/output/receipts.hpp"
+
+#include <fmt/core.h>
+#include <link.h>
+
+#include <sstream>
+
+#include "Standalone/Io/detail/csv/writer.hpp"
+
+namespace gpureco::runner::detail {
+namespace {
+
+/// The executable's notes, among them the linker's hash of all its code and data. Unlike the
+/// file's bytes, they stay the same when it is installed or stripped.
+std::string build_notes() {
+  std::string notes;
+  const auto read_first = [](dl_phdr_info* object, std::size_t, void* text) {
+    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_NOTE) continue;
+      const auto* start = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
+      static_cast<std::string*>(text)->append(start, segment.p_memsz);
+    }
+    return 1;
+  };
+  ::dl_iterate_phdr(read_first, &notes);
+  return notes;
+}
+
+}  // namespace
+
+Fingerprint physics_fingerprint(const Invocation& invocation, const Workflow& workflow) {
+  const Settings& settings = invocation.settings;
+  std::string text = workflow.file_bytes();
+  if (text.empty()) {
+    for (const std::string& file : invocation.program.files_named(settings, {})) {
+      const std::optional<Fingerprint> content = io::detail::file_fingerprint(file);
+      text += (content ? std::to_string(*content) : file) + " ";
+    }
+  }
+  // By value, so that 0.5 and 0.50 agree.
+  for (const Setting& setting : invocation.program.chain_settings) {
+    text += " " + canonical_value(settings, setting);
+  }
+  return io::detail::fingerprint_of(text + build_notes());
+}
+
+std::string receipt_line(const std::string& event, const Receipt& r) {
+  std::string line = fmt::format("{:x} {:x} {:x} {} ", r.physics, r.input, r.output, r.rows);
+  for (const std::size_t count : r.counts) line += fmt::format("{} ", count);
+  return line + event;
+}
+
+ReceiptRules::ReceiptRules(const Invocation& invocation, const Workflow& workflow)
+    : workflow_(workflow),
+      physics_(physics_fingerprint(invocation, workflow)),
+      counters_(invocation.program.output_counters.size()) {}
+
+Fingerprint ReceiptRules::fingerprint_of(const Input& input) const {
+  const Workflow::Bytes own = workflow_.event_bytes(input);
+  if (own.empty() && input.table.columns.empty()) {
+    throw Error(ErrorKind::usage, "a workflow that takes the table away must give event_bytes");
+  }
+  if (own.empty()) return io::detail::csv_fingerprint(input.table);
+  io::detail::Fingerprinter sum;
+  for (const std::span<const std::byte> bytes : own) sum.add_all(bytes);
+  return sum.result();
+}
+
+Receipt ReceiptRules::receipt(const Input& input, const Output& output, Fingerprint csv) const {
+  return {physics_, fingerprint_of(input), csv, output.table.rows(), output.counts};
+}
+
+Receipts ReceiptRules::parse(const io::Texts& lines) const {
+  Receipts receipts;
+  for (const std::string& line : lines) {
+    std::istringstream words(line);
+    Receipt r{.counts = std::vector<std::size_t>(counters_)};
+    words >> std::hex >> r.physics >> r.input >> r.output >> std::dec >> r.rows;
+    for (std::size_t& count : r.counts) words >> count;
+    if (std::string event; std::getline(words.ignore(1), event)) receipts[event] = r;
+  }
+  return receipts;
+}
+
+bool ReceiptRules::recall(const Receipt& receipt, const Input& input, EventRecord& record) const {
+  if (receipt.physics != physics_ || receipt.input != fingerprint_of(input)) return false;
+  record.output_rows = receipt.rows;
+  record.output_counts = receipt.counts;
+  return true;
+}
+
+}  // namespace gpureco::runner::detail

@@ -1,0 +1,54 @@
+// What --resume goes by: a line for each event that has its results.
+#pragma once
+
+#include <map>
+
+#include "Standalone/Io/detail/bytes/fingerprint.hpp"
+#include "Standalone/Runner/detail/cli/invocation.hpp"
+#include "Standalone/Runner/detail/run/run_report.hpp"
+
+namespace gpureco::runner::detail {
+
+using io::detail::Fingerprint;
+
+/// Of all that decides the results, but the event: the program's build, which stands for its
+/// kernels, its host code and their flags; the chain's settings; and the files that settings name.
+Fingerprint physics_fingerprint(const Invocation& invocation, const Workflow& workflow);
+
+/// It holds nothing that differs between backends, so equal results are equal folders.
+struct Receipt {
+  Fingerprint physics = 0;
+  Fingerprint input = 0;
+  Fingerprint output = 0;  ///< Of the results as a CSV file.
+  std::size_t rows = 0;
+  std::vector<std::size_t> counts;
+
+  bool operator==(const Receipt&) const = default;
+};
+
+/// By the name of the event.
+using Receipts = std::map<std::string, Receipt>;
+
+std::string receipt_line(const std::string& event, const Receipt& receipt);
+
+/// Makes and reads the receipts of one run.
+class ReceiptRules {
+ public:
+  ReceiptRules(const Invocation& invocation, const Workflow& workflow);
+
+  [[nodiscard]] Fingerprint physics() const { return physics_; }
+  /// Of the event as the chain gets it, in whatever form it was saved.
+  [[nodiscard]] Fingerprint fingerprint_of(const Input& input) const;
+  [[nodiscard]] Receipt receipt(const Input& input, const Output& output, Fingerprint csv) const;
+  /// The last line for an event counts. A damaged line is passed over, so its event runs again.
+  [[nodiscard]] Receipts parse(const io::Texts& lines) const;
+  /// Whether the receipt is for this input and this run's physics. If so it completes the record.
+  bool recall(const Receipt& receipt, const Input& input, EventRecord& record) const;
+
+ private:
+  const Workflow& workflow_;
+  const Fingerprint physics_;
+  const std::size_t counters_;
+};
+
+}  // namespace gpureco::runner::detail

@@ -1,0 +1,84 @@
+#include "Standalone/Runner/detail/run/run_report.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <fstream>
+
+namespace gpureco::runner::detail {
+
+std::string_view to_string(Status status) {
+  constexpr std::array names = {"ok", "failed", "skipped"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+DeviceReport DeviceReport::of(const Reconstruction& rec) {
+  DeviceReport report{rec.device(), rec.device_choice(),    rec.program(), rec.timers(),
+                      rec.memory(), rec.event_statistics(), rec.trace()};
+  std::size_t spans = 0;
+  for (const Timer& timer : report.timers) spans += timer.calls;
+  if (!report.trace.empty()) report.lost_spans = spans - std::min(spans, report.trace.size());
+  return report;
+}
+
+double percentile(std::vector<float> values, double percent) {
+  if (values.empty()) return 0;
+  const double rank = percent / 100 * static_cast<double>(values.size() - 1);
+  const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);
+  std::ranges::nth_element(values, below);
+  const float above =
+      below + 1 == values.end() ? *below : *std::min_element(below + 1, values.end());
+  return std::lerp(double{*below}, double{above}, rank - std::floor(rank));
+}
+
+RunTotals totals_of(const RunReport& report) {
+  RunTotals totals;
+  std::vector<float> times;
+  std::size_t timed_rows = 0;
+  for (const EventRecord& event : report.events) {
+    times.insert(times.end(), event.milliseconds.begin(), event.milliseconds.end());
+    timed_rows += event.input_rows * event.milliseconds.size();
+    if (event.status == Status::failed) ++totals.failed;
+    if (event.status == Status::skipped) ++totals.skipped;
+    if (event.status != Status::ok) continue;
+    ++totals.ok;
+    if (event.resumed) ++totals.resumed;
+    totals.input_rows += event.input_rows;
+    totals.output_rows += event.output_rows;
+  }
+  if (report.busy_seconds > 0) {
+    totals.events_per_second = static_cast<double>(times.size()) / report.busy_seconds;
+    totals.rows_per_second = static_cast<double>(timed_rows) / report.busy_seconds;
+  }
+  totals.latency = {percentile(times, 50), percentile(times, 90), percentile(times, 99),
+                    percentile(times, 100)};
+  return totals;
+}
+
+ExitCode exit_code_of(std::span<const EventRecord> events) {
+  const auto is_ok = [](const EventRecord& event) { return event.status == Status::ok; };
+  if (std::ranges::all_of(events, is_ok)) return ExitCode::done;
+  return std::ranges::all_of(events, &EventRecord::unreadable) ? ExitCode::bad_usage
+                                                               : ExitCode::events_failed;
+}
+
+ExitCode exit_code_of(const RunReport& report) {
+  const auto lacks_device = [](const RankReport& r) { return r.device.device.backend.empty(); };
+  const auto is_idle = [](const RankReport& rank) { return rank.turns == 0; };
+  const bool never_started =
+      std::ranges::any_of(report.ranks, lacks_device) && std::ranges::all_of(report.ranks, is_idle);
+  return never_started ? ExitCode::no_device : exit_code_of(report.events);
+}
+
+std::size_t peak_resident_bytes() {
+  // getrusage would give the peak of the parent, if that was larger when it forked.
+  constexpr std::size_t bytes_per_kib = 1024;
+  std::ifstream status("/proc/self/status");
+  std::size_t kib = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> kib) break;
+  }
+  return kib * bytes_per_kib;
+}
+
+}  // namespace gpureco::runner::detail

@@ -1,0 +1,62 @@
+#include "Standalone/Runner/detail/run/supervised_chain.hpp"
+
+#include "Base/base_settings.hpp"
+
+namespace gpureco::runner::detail {
+namespace {
+
+constexpr std::chrono::milliseconds progress_period(500);
+
+std::uint64_t completed_commands(const Reconstruction& rec) {
+  std::uint64_t calls = 0;
+  for (const Timer& timer : rec.timers()) calls += timer.calls;
+  return calls;
+}
+
+}  // namespace
+
+SupervisedChain::SupervisedChain(const Invocation& invocation, const Settings& settings,
+                                 const Workflow& workflow)
+    : supervisor_(invocation.supervisor), workflow_(workflow) {
+  const Supervisor::DeviceCall call(supervisor_, "opening the device and building the kernels");
+  rec_ = std::make_unique<Reconstruction>(
+      settings,
+      [log = invocation.log](LogLevel level, std::string_view text) { log.write(level, text); });
+  chain_ = &workflow.add_chain(*rec_);
+}
+
+SupervisedChain::~SupervisedChain() {
+  // The destructor would wait for the work of a failed device, or for work that nobody wants.
+  if (rec_->failure() || supervisor_.interruption().stop_requested()) {
+    static_cast<void>(rec_.release());
+    supervisor_.skip_destructors();
+  }
+  const Supervisor::DeviceCall call(supervisor_, "closing the device");
+  rec_.reset();
+}
+
+Results SupervisedChain::run(const Input& input, const SubmitOptions& options,
+                             const std::function<void()>& on_submitted) {
+  const Future<Results> results = [&] {
+    const Supervisor::DeviceCall call(supervisor_, "submitting an event");
+    return workflow_.submit_to(*chain_, input, options);
+  }();
+  if (on_submitted) on_submitted();
+  wait(results.event());
+  return results.get({}, supervisor_.interruption());
+}
+
+void SupervisedChain::wait(const Event& event) {
+  const Supervisor::DeviceCall call(supervisor_, "running an event");
+  const std::stop_token interruption = supervisor_.interruption();
+  std::uint64_t completed = 0;
+  while (!event.wait(progress_period, interruption) && !interruption.stop_requested()) {
+    // A GPU that works leaves the host idle. Without timers, only the library can judge.
+    const std::uint64_t before = std::exchange(completed, completed_commands(*rec_));
+    if (completed != before || rec_->settings().text(setting::timers) == "off") {
+      supervisor_.note_progress();
+    }
+  }
+}
+
+}  // namespace gpureco::runner::detail

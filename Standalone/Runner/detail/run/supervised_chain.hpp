@@ -1,0 +1,33 @@
+// The library as the commands use it: every call that may reach a driver is supervised.
+#pragma once
+
+#include "Standalone/Runner/detail/cli/invocation.hpp"
+
+namespace gpureco::runner::detail {
+
+class SupervisedChain {
+ public:
+  /// Opens a device. `workflow` must outlive this object.
+  SupervisedChain(const Invocation& invocation, const Settings& settings, const Workflow& workflow);
+  SupervisedChain(const SupervisedChain&) = delete;
+  SupervisedChain& operator=(const SupervisedChain&) = delete;
+  ~SupervisedChain();
+
+  /// Any thread may call it. Ctrl-C ends it with an error of the kind `cancelled`.
+  /// `on_submitted` is called before the wait.
+  Results run(const Input& input, const SubmitOptions& options = {},
+              const std::function<void()>& on_submitted = {});
+
+  [[nodiscard]] Reconstruction& rec() const { return *rec_; }
+  [[nodiscard]] Chain& chain() const { return *chain_; }
+
+ private:
+  void wait(const Event& event);
+
+  Supervisor& supervisor_;
+  const Workflow& workflow_;
+  std::unique_ptr<Reconstruction> rec_;
+  Chain* chain_ = nullptr;
+};
+
+}  // namespace gpureco::runner::detail

@@ -1,0 +1,19 @@
+add_subdirectory(simulation)
+add_subdirectory(formats)
+
+add_library(gpureco_tpc_workflow STATIC
+  display/display.cpp
+  display/scene.cpp
+  qa/figures.cpp
+  qa/matching.cpp
+  qa/plausibility.cpp
+  qa/qa.cpp
+  qa/tally.cpp
+  settings.cpp
+  workflow.cpp)
+target_link_libraries(gpureco_tpc_workflow
+  PUBLIC gpureco::runner gpureco_tpc_formats gpureco_simulation
+  PRIVATE Boost::headers cereal::cereal fmt::fmt nlohmann_json::nlohmann_json)
+gpureco_build_quickly(gpureco_tpc_workflow)
+gpureco_embed_web(gpureco_tpc_workflow gpureco_display.hpp gpureco::tpc::app::web display/web
+  html=sections.html style=display.css script=scene.js,view.js,display.js,plots.js,start.js)

@@ -1,0 +1,14 @@
+// What a run can tell of its tracks without any truth.
+#pragma once
+
+#include "Kernels/Tpc/tracking.hpp"
+#include "Standalone/Runner/workflow.hpp"
+
+namespace gpureco::tpc::app {
+
+/// Gives the reports the detector, the field, chi2/ndf and the share of clusters on tracks, and
+/// warns where those two say that the detector is not as described. docs/reports.md has the limits.
+std::unique_ptr<runner::Analysis> make_plausibility(const Detector& detector, double bz,
+                                                    Logger log);
+
+}  // namespace gpureco::tpc::app

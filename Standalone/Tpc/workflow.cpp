@@ -1,0 +1,142 @@
+#include "Standalone/Tpc/workflow.hpp"
+
+#include <fmt/core.h>
+
+#include "Kernels/Tpc/detector_text.hpp"
+#include "Standalone/Tpc/display/display.hpp"
+#include "Standalone/Tpc/formats/layout.hpp"
+#include "Standalone/Tpc/formats/preparation.hpp"
+#include "Standalone/Tpc/formats/truth.hpp"
+#include "Standalone/Tpc/qa/plausibility.hpp"
+#include "Standalone/Tpc/qa/qa.hpp"
+#include "Standalone/Tpc/settings.hpp"
+
+namespace gpureco::tpc::app {
+namespace {
+
+const Prepared& prepared(const runner::Input& input) {
+  return std::any_cast<const Prepared&>(input.prepared);
+}
+
+std::optional<double> field_in_settings(const io::Source& source) try {
+  const Settings stored = Settings().load_text(source.read_settings(), source.settings_file);
+  return stored.entries().contains("tpc.bz") ? std::optional(field_of(stored)) : std::nullopt;
+} catch (const Error&) {
+  return {};  // It is another program's file.
+}
+
+std::optional<double> field_in_truth(const io::Source& source) try {
+  for (const io::Table& table : source.read_truth()) {
+    if (table.find("bz") != nullptr && table.rows() > 0) return table.get<double>("bz").front();
+  }
+  return {};
+} catch (const Error&) {
+  return {};  // Bad truth matters to QA only.
+}
+
+}  // namespace
+
+runner::Description Workflow::description() {
+  return {.program = "gpureco",
+          .summary = "Reconstructs tracks from the clusters of a TPC, on a GPU or the CPU",
+          .layout = layout(),
+          .chain_settings = tracking_settings(),
+          .file_settings = {&option::detector, 1},
+          .simulation_settings = option::simulation,
+          .analysis_settings = {&option::report_clusters, 1},
+          .input_counters = {"strays", "duplicates"},
+          .output_counters = {"caps.links", "caps.searches", "caps.matches"},
+          .tuning = "simulation.particles = 2000",
+          .page = display_page()};
+}
+
+Workflow::Workflow(const Settings& settings)
+    : settings_(settings),
+      detector_(std::make_shared<const Detector>(detector(settings.text(option::detector)))) {}
+
+Tracking& Workflow::add_chain(Reconstruction& rec) const {
+  return rec.add_chain<Tracking>(*detector_);
+}
+
+Future<Results> Workflow::submit(Tracking& chain, const Input& input,
+                                 const SubmitOptions& options) const {
+  const auto tracks =
+      std::make_shared<Future<Tracks>>(chain.submit(prepared(input).clusters, options));
+  return {tracks->event(), tracks, [](const std::shared_ptr<void>& future) {
+            return static_cast<Future<Tracks>*>(future.get())->get().results();
+          }};
+}
+
+runner::Output Workflow::output(const Input& input, const Results& results) const {
+  const Tracks tracks(results);
+  const auto [links, searches, matches] = tracks.caps();
+  Output output{track_table(tracks, prepared(input).ids), {links, searches, matches}};
+  if (links > 0 || searches > 0 || matches > 0) {
+    output.warning = fmt::format(
+        "so dense that some candidates were not tried: {} links, {} searches and {} matches", links,
+        searches, matches);
+  }
+  return output;
+}
+
+void Workflow::narrow(io::TableFormat& input) const { input = cluster_format(detector_); }
+
+void Workflow::prepare(Input& input) const {
+  Prepared event = prepare_event(std::exchange(input.table, {}), *detector_);
+  input.counts = {event.strays, event.duplicates};
+  input.warning = event.warning;
+  input.prepared = std::move(event);
+}
+
+std::vector<io::Table> Workflow::simulate(std::uint64_t seed) const {
+  const SimulatedEvent event = app::simulate(*detector_, simulation_options(settings_), seed);
+  std::vector<io::Table> tables = truth_tables(event.truth);
+  tables.insert(tables.begin(), cluster_table(event.clusters));
+  return tables;
+}
+
+// The clusters do not show the field, so with the wrong one the momenta would be wrong in silence.
+std::string Workflow::check(const io::Source& source, const runner::Wanted& wanted) const {
+  const std::optional<double> stated = field_in_settings(source);
+  // QA reads the truth of every event, and has a warning of its own.
+  const std::optional<double> bz =
+      stated || wanted.qa || wanted.page ? stated : field_in_truth(source);
+  if (!bz || std::abs(*bz - field_of(settings_)) < field_tolerance) return {};
+  return fmt::format("{} was written with --bz={}, and this run has --bz={}",
+                     stated ? source.settings_file : "the truth of " + source.file, *bz,
+                     field_of(settings_));
+}
+
+std::vector<std::unique_ptr<runner::Analysis>> Workflow::analyses(
+    const runner::Wanted& wanted) const {
+  std::vector<std::unique_ptr<runner::Analysis>> all;
+  all.push_back(make_plausibility(*detector_, field_of(settings_), wanted.log));
+  if (wanted.qa || wanted.page) all.push_back(make_qa(*detector_, field_of(settings_), wanted));
+  if (wanted.page) {
+    const auto clusters = static_cast<std::size_t>(settings_.integer(option::report_clusters));
+    all.push_back(make_display(*detector_, clusters));
+  }
+  return all;
+}
+
+// The clusters that the tracker gets and their ids, in whatever form they were saved.
+runner::Workflow::Bytes Workflow::event_bytes(const Input& input) const {
+  const Prepared& event = prepared(input);
+  return {std::as_bytes(std::span(event.clusters.data(), event.clusters.size())),
+          std::as_bytes(std::span(event.ids.gaps()))};
+}
+
+// By value, so that a preset agrees with a copy of its file.
+std::string Workflow::file_bytes() const {
+  std::string text = std::to_string(detector_->sectors);
+  Detector numbers = *detector_;
+  for (const auto& number : detail::detector_numbers()) {
+    text += fmt::format(" {}", number.field(numbers));
+  }
+  for (const auto& [x, length, width, pads] : detector_->rows) {
+    text += fmt::format(" {} {} {} {}", x, length, width, pads);
+  }
+  return text;
+}
+
+}  // namespace gpureco::tpc::app
