@@ -1,7 +1,9 @@
 """--resume runs what is missing, damaged or out of date, and nothing else."""
 
+import os
 import signal
 import struct
+import time
 import unittest
 
 from binary import PATIENCE, RECEIPTS, ROOT, BinaryTest
@@ -100,6 +102,22 @@ class Test(BinaryTest):
             self.program.write_bytes(program)
             self.program.chmod(0o755)
             self.assertEqual(self.run_again(RUN), again)
+
+    def test_any_command_clears_away_the_parts_of_dead_writers_only(self) -> None:
+        self.need_module("hdf5")
+        process = self.start("generate endless.h5 -n 1000000 --particles 1")
+        while not list(self.folder.glob(".gpureco-*.part")):
+            self.assertIsNone(process.poll())
+            time.sleep(0.01)
+        for name in ("recent", "old"):
+            (self.folder / f".gpureco-{name}.part").touch()
+        os.utime(self.folder / ".gpureco-old.part", (0, 0))
+        self.gpureco("generate . --particles 1")
+        self.assertEqual(len(list(self.folder.glob(".gpureco-*.part"))), 2)
+        process.kill()
+        process.wait(PATIENCE)
+        self.gpureco("run event1.csv --backend cpu --json run.json")
+        self.assertEqual([p.name for p in self.folder.glob(".gpureco*")], [".gpureco-recent.part"])
 
     def test_a_second_run_tells_what_it_replaces_and_leaves(self) -> None:
         self.generate(2)

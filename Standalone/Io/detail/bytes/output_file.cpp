@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
+#include <csignal>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -16,6 +18,7 @@
 #include <utility>
 
 #include "Base/error.hpp"
+#include "Standalone/Io/detail/bytes/fingerprint.hpp"
 
 namespace gpureco::io::detail {
 namespace {
@@ -27,12 +30,56 @@ constexpr std::size_t write_buffer_bytes = std::size_t{1} << 16;
 struct StagedPaths {
   std::mutex mutex;
   std::set<std::string> paths;
+  std::set<fs::path> swept_folders;
 };
 
 /// Never destroyed, because threads may still write while the process exits.
 StagedPaths& staged_paths() {
   static StagedPaths& all = *new StagedPaths;
   return all;
+}
+
+/// Begins the temporary names of all processes whose ids mean the same as ours.
+const std::string& host_prefix() {
+  static const std::string& prefix = *new std::string([] {
+    std::array<char, 256> host{};
+    ::gethostname(host.data(), host.size() - 1);
+    std::error_code ignored;
+    const std::string ids = fs::read_symlink("/proc/self/ns/pid", ignored);
+    return fmt::format(".gpureco-{:x}-", fingerprint_of(host.data() + ids));
+  }());
+  return prefix;
+}
+
+/// Of another machine's file, only its age can tell.
+bool has_lost_its_writer(const fs::path& file) {
+  constexpr std::chrono::hours longest_pause(24);
+  const std::string name = file.filename();
+  pid_t writer = 0;
+  if (name.starts_with(host_prefix())) {
+    std::from_chars(name.data() + host_prefix().size(), name.data() + name.size(), writer);
+  }
+  if (writer > 0) return ::kill(writer, 0) != 0 && errno == ESRCH;
+  std::error_code error;
+  const fs::file_time_type written = fs::last_write_time(file, error);
+  return !error && fs::file_time_type::clock::now() - written > longest_pause;
+}
+
+void remove_parts(const fs::path& folder, bool (*is_stale)(const fs::path&)) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".gpureco-") && name.ends_with(".part") && is_stale(entry)) {
+      fs::remove(entry, ignored);
+    }
+  }
+}
+
+void sweep_once(const fs::path& folder) {
+  std::unique_lock lock(staged_paths().mutex);
+  if (!staged_paths().swept_folders.insert(folder).second) return;
+  lock.unlock();
+  remove_parts(folder, has_lost_its_writer);
 }
 
 bool is_stream(const std::string& path) {
@@ -80,9 +127,9 @@ StagedFile::StagedFile(std::string destination)
     : destination_(std::move(destination)), path_(destination_) {
   if (is_stream(destination_)) return;
   const fs::path target = resolved(destination_);
-  // Random, because the processes of several machines may write into one folder.
   std::random_device random;
-  path_ = target.parent_path() / fmt::format(".gpureco-{:08x}{:08x}.part", random(), random());
+  path_ =
+      target.parent_path() / fmt::format("{}{}-{:08x}.part", host_prefix(), ::getpid(), random());
   target_ = target;
   const std::scoped_lock lock(staged_paths().mutex);
   staged_paths().paths.insert(path_);
@@ -141,11 +188,7 @@ void write_file(const std::string& path, std::string_view text) {
 }
 
 void remove_abandoned_files(const std::string& folder) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(".gpureco-") && name.ends_with(".part")) fs::remove(entry, ignored);
-  }
+  remove_parts(folder, [](const fs::path&) { return true; });
 }
 
 void remove_staged_files() {
@@ -169,7 +212,10 @@ void prepare_outputs(std::span<const std::string> outputs, std::span<const std::
     if (!written.insert(target).second) refuse_output(output, "two outputs have this name");
     folders.emplace(target.parent_path(), output);
   }
-  for (const auto& [folder, output] : folders) make_folder(folder, output);
+  for (const auto& [folder, output] : folders) {
+    make_folder(folder, output);
+    sweep_once(folder);
+  }
   for (const std::string& target : written) {
     std::error_code ignored;
     if (fs::is_directory(target, ignored)) refuse_output(target, "it is a folder");

@@ -56,7 +56,8 @@ void remove_abandoned_files(const std::string& folder);
 /// Removes this process's temporary files, for an exit that runs no destructors.
 void remove_staged_files();
 
-/// Makes the folders of these outputs. Throws a usage error, before any work is spent, if one of
+/// Makes the folders of these outputs, and clears them of temporary files whose writers are gone.
+/// Throws a usage error, before any work is spent, if one of
 /// them cannot be written, is one of the inputs, or is there twice.
 void prepare_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs);
 
