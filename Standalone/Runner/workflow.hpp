@@ -2,6 +2,7 @@
 // docs/runner.md shows a whole one.
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <memory>
 
@@ -40,9 +41,20 @@ struct Input {
   std::size_t rows = 0;  ///< That the table had when it was read.
   /// Reads the tables of the layout's truth. It gives none if the event has none.
   std::function<std::vector<io::Table>()> truth = {};
-  std::any prepared = {};  ///< This and the rest are for `Workflow::prepare` to fill.
+  std::any prepared = {};  ///< This and the next two are for `Workflow::prepare` to fill.
   std::vector<std::size_t> counts = {};
   std::string warning = {};
+  /// Empty unless the event is bound for a device that copies its input.
+  std::function<HostBuffer<std::byte>(std::size_t bytes)> pin = {};
+
+  /// For `prepare`: the elements in memory from which the device fetches them fastest.
+  template <class T>
+  [[nodiscard]] HostBuffer<const T> for_upload(HostBuffer<const T> elements) const {
+    if (!pin) return elements;
+    const HostBuffer<std::byte> pinned = pin(elements.span().size_bytes());
+    std::ranges::copy(std::as_bytes(elements.span()), pinned.begin());
+    return {pinned.owner(), {reinterpret_cast<const T*>(pinned.data()), elements.size()}};
+  }
 };
 
 struct Output {

@@ -83,6 +83,7 @@ void Workflow::narrow(io::TableFormat& input) const { input = cluster_format(det
 
 void Workflow::prepare(Input& input) const {
   Prepared event = prepare_event(std::exchange(input.table, {}), *detector_);
+  event.clusters = input.for_upload(event.clusters);
   input.counts = {event.strays, event.duplicates};
   input.warning = event.warning;
   input.prepared = std::move(event);

@@ -62,12 +62,13 @@ class Run {
 
   ExitCode execute() {
     const ScopedRescue rescue(invocation_.supervisor, std::bind_front(&Run::abandon, this));
-    selection_.preload();
     std::optional<SupervisedChain> chain;
     open_device(chain);
     if (chain) {
       describe(*chain);
       invocation_.supervisor.device_is_ready();
+      selection_.load_for(chain->rec());
+      selection_.preload();
       job_ ? work_in_job(*chain) : work_alone(*chain);
       describe(*chain);
       collect(*chain);

@@ -59,6 +59,14 @@ void Selection::check_sources(const Logger& log) const {
   }
 }
 
+void Selection::load_for(Reconstruction& rec) {
+  if (rec.device().backend == "cpu") return;  // It reads the input where that is.
+  pin_ = [&rec, &supervisor = invocation_.supervisor](std::size_t bytes) {
+    const Supervisor::DeviceCall call(supervisor, "pinning memory");
+    return rec.pinned<std::byte>(bytes);
+  };
+}
+
 void Selection::preload() {
   if (!invocation_.settings.flag(option::preload)) return;
   for (std::size_t event = 0; event < events_.size() && !invocation_.is_interrupted(); ++event) {
@@ -85,6 +93,7 @@ std::shared_ptr<const Input> Selection::load(std::size_t event) const {
     input->truth = [truth = std::move(tables)] { return truth; };
   }
   input->rows = input->table.rows();
+  input->pin = pin_;
   workflow_->prepare(*input);
   input->counts.resize(invocation_.program.input_counters.size());
   return input;

@@ -15,6 +15,8 @@ class Selection {
   /// An event for each path, which cannot be loaded: for the report of a run that is interrupted
   /// while `list` reads.
   void list_unread();
+  /// Events that are loaded from now on may use its pinned memory.
+  void load_for(Reconstruction& rec);
   /// With --preload, loads the events now. One that cannot be read keeps its error for `load`.
   void preload();
 
@@ -33,6 +35,7 @@ class Selection {
   std::shared_ptr<const Workflow> workflow_;
   std::vector<io::Source> events_;
   io::Texts files_;
+  decltype(Input::pin) pin_;
   std::vector<std::function<std::shared_ptr<const Input>()>> preloaded_;
 };
 
