@@ -13,8 +13,11 @@ add_library(gpureco_base STATIC
   detail/memory/heap.cpp detail/memory/host_pool.cpp detail/memory/placement.cpp
   reconstruction.cpp scope.cpp stream.cpp detail/exec/commands.cpp detail/exec/executor.cpp
   detail/exec/runtime.cpp detail/exec/stream_state.cpp detail/exec/workers.cpp
-  chain.cpp processor.cpp results.cpp detail/chain/chain_plan.cpp detail/chain/chain_state.cpp
-  detail/chain/event_layout.cpp detail/chain/event_recorder.cpp detail/chain/job.cpp)
+  chain.cpp plan.cpp processor.cpp results.cpp detail/chain/accumulators.cpp
+  detail/chain/chain_plan.cpp detail/chain/chain_state.cpp detail/chain/conditions.cpp
+  detail/chain/downloads.cpp detail/chain/event_layout.cpp detail/chain/event_recorder.cpp
+  detail/chain/job.cpp detail/chain/scheduler.cpp detail/chain/submission.cpp
+  detail/chain/tally.cpp)
 add_library(gpureco::base ALIAS gpureco_base)
 target_include_directories(gpureco_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(gpureco_base PUBLIC cxx_std_20)

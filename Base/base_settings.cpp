@@ -11,6 +11,8 @@ SettingsTable base_settings() {
       setting::streams,
       setting::in_flight,
       setting::backlog,
+      setting::batch,
+      setting::batch_wait_ms,
       setting::timeout_ms,
       setting::on_failure,
       setting::inject_fault,

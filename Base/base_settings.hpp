@@ -35,7 +35,7 @@ inline constexpr Setting streams{.key = "streams",
 inline constexpr Setting in_flight{.key = "in_flight",
                                    .type = SettingType::integer,
                                    .preset = "1",
-                                   .help = "Events that a chain works on at once",
+                                   .help = "Events, or batches, that a chain works on at once",
                                    .low = 1,
                                    .high = 256,
                                    .option = "in-flight"};
@@ -45,6 +45,21 @@ inline constexpr Setting backlog{.key = "backlog",
                                  .help = "Events that may wait for their turn before submit blocks",
                                  .low = 0,
                                  .high = 65536};
+inline constexpr Setting batch{
+    .key = "batch",
+    .type = SettingType::integer,
+    .preset = "1",
+    .help = "The most events that share their launches, in a chain whose steps allow it",
+    .low = 1,
+    .high = 4096,
+    .option = "batch"};
+inline constexpr Setting batch_wait_ms{
+    .key = "batch_wait_ms",
+    .type = SettingType::real,
+    .preset = "0",
+    .help = "A batch that is not full waits this long for more events",
+    .low = 0,
+    .high = 60'000};
 inline constexpr Setting timeout_ms{
     .key = "timeout_ms",
     .type = SettingType::integer,

@@ -45,7 +45,7 @@ std::size_t offset_of(Member T::*member) {
                                   reinterpret_cast<const std::byte*>(&probe));
 }
 
-/// What the three kinds of handle share.
+/// What the kinds of handle share.
 template <class T>
 class Handle {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>);
@@ -89,6 +89,29 @@ class PermanentBuffer : public detail::Handle<T> {
  public:
   using detail::Handle<T>::Handle;
   [[nodiscard]] std::size_t size() const { return this->range().size() / sizeof(T); }
+};
+
+/// A chain's calibration, for GR_PERMANENT. `Chain::set` replaces it between events, also by one of
+/// another size: ask `Step::size`.
+///
+///     Condition<float> gains = plan.condition<float>("gains", first_gains);
+template <class T>
+class Condition : public PermanentBuffer<T> {
+ public:
+  using PermanentBuffer<T>::PermanentBuffer;
+};
+
+/// Integers that kernels add to, for GR_OUT. They begin at zero for every event or batch, and the
+/// chain adds them to its `totals` once that has ended well.
+///
+///     Accumulator<u32> occupancy = plan.accumulator<u32>("occupancy", modules);
+template <class T>
+class Accumulator : public Buffer<T> {
+  static_assert(std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
+                "an accumulator has integers of 32 or 64 bits, whose sum is the same in any order");
+
+ public:
+  using Buffer<T>::Buffer;
 };
 
 /// One value in a slot's constant block, for GR_CONST.

@@ -4,62 +4,85 @@
 
 #include <algorithm>
 
-#include "Base/detail/chain/chain_state.hpp"
+#include "Base/detail/chain/scheduler.hpp"
 #include "Base/detail/util/text.hpp"
 #include "Base/reconstruction.hpp"
 
 namespace gpureco {
-namespace {
 
-std::size_t constant_offset(const detail::ChainPlan& plan, const detail::BufferRange& constant) {
-  return plan.constants[plan.index_of(constant)].state->offset + constant.offset;
+Chain::Chain(Reconstruction& rec, std::string_view name, SettingsTable table)
+    : scheduler_(std::make_shared<detail::Scheduler>(detail::runtime_of(rec), name)) {
+  scheduler_->chain().plan().name = detail::runtime_of(rec)->add_chain(scheduler_, name, table);
 }
-
-}  // namespace
 
 Chain::Chain(Reconstruction& rec, std::string_view name, std::string_view input_name,
              detail::ElementType input_type, SettingsTable table)
-    : state_(std::make_shared<detail::ChainState>(detail::runtime_of(rec), name, input_name,
-                                                  input_type)) {
-  detail::runtime_of(rec)->add_chain(state_, table);
+    : Chain(rec, name, table) {
+  declare_input(input_name, input_type, {});
 }
 
-Chain::~Chain() { state_->dismantle(); }
+Chain::~Chain() {
+  scheduler_->close();
+  scheduler_->chain().dismantle();
+  scheduler_->chain().runtime().remove_chain(*scheduler_);
+}
 
-Plan Chain::plan() { return Plan(state_->plan()); }
+Plan Chain::plan() { return Plan(scheduler_->chain().plan()); }
+
+void Chain::declare_input(std::string_view name, detail::ElementType type,
+                          std::string_view as_long_as) {
+  scheduler_->chain().plan().add_input(name, type, as_long_as);
+}
 
 Processor& Chain::add_step(std::string_view name,
                            const std::function<std::unique_ptr<Processor>(Plan&)>& construct) {
   Plan step_plan = plan();
-  return state_->add_step(name, [&] { return construct(step_plan); });
+  return scheduler_->chain().add_step(name, [&] { return construct(step_plan); });
 }
 
-std::vector<std::string> Chain::steps() const { return state_->plan().steps; }
+std::vector<std::string> Chain::steps() const { return scheduler_->chain().plan().steps; }
 
 void Chain::switch_step(std::string_view step_name, bool on) {
-  const detail::ChainPlan& declared = state_->plan();
-  const auto step = std::ranges::find(declared.steps, step_name);
-  if (step == declared.steps.end()) {
+  const detail::ChainPlan& declared = scheduler_->chain().plan();
+  if (std::ranges::count(declared.steps, step_name) == 0) {
     throw Error(ErrorKind::usage,
                 fmt::format("the chain {} has no step named '{}'; it has {}", declared.name,
                             step_name, detail::listed(declared.steps)));
   }
-  state_->change_parameters([&](detail::Parameters& parameters) {
-    parameters.switched_off.set(static_cast<std::size_t>(step - declared.steps.begin()), !on);
+  scheduler_->chain().change_parameters([&](detail::Parameters& parameters) {
+    std::erase(parameters.steps_off, step_name);
+    if (!on) parameters.steps_off.emplace_back(step_name);
   });
 }
 
-void Chain::set_bytes(const detail::BufferRange& constant, std::span<const std::byte> value) {
-  const std::size_t offset = constant_offset(state_->plan(), constant);
-  state_->change_parameters([&](detail::Parameters& parameters) {
-    std::ranges::copy(value, parameters.constants.data() + offset);
+void Chain::set_bytes(const detail::BufferRange& constant, std::span<const std::byte> value,
+                      std::string_view key, std::string_view text) {
+  scheduler_->chain().change_parameters([&](detail::Parameters& parameters) {
+    std::ranges::copy(value, parameters.constants.data() + parameters.offset_of(constant));
+    if (key.empty()) return;
+    parameters.settings = std::make_shared<Settings>(Settings(*parameters.settings).set(key, text));
   });
 }
 
 void Chain::get_bytes(const detail::BufferRange& constant, std::span<std::byte> value) const {
-  const std::size_t offset = constant_offset(state_->plan(), constant);
-  std::copy_n(state_->parameters()->constants.data() + offset, value.size(), value.begin());
+  const auto parameters = scheduler_->chain().current().parameters;
+  std::copy_n(parameters->constants.data() + parameters->offset_of(constant), value.size(),
+              value.begin());
 }
+
+u64 Chain::set_condition(const detail::BufferRange& condition, std::span<const std::byte> bytes) {
+  return scheduler_->chain().set_condition(condition, bytes);
+}
+
+Settings Chain::settings() const { return *scheduler_->chain().current().parameters->settings; }
+
+Totals<u64> Chain::sums_of(const detail::BufferRange& accumulator, bool resets) const {
+  return scheduler_->chain().accumulators().read(accumulator, resets);
+}
+
+ChainStatistics Chain::statistics() const { return scheduler_->statistics(); }
+
+std::size_t Chain::max_pending() const { return scheduler_->max_pending(); }
 
 Chain::Submitted Chain::submit_copy(std::span<const std::byte> input,
                                     const SubmitOptions& options) {
@@ -67,7 +90,16 @@ Chain::Submitted Chain::submit_copy(std::span<const std::byte> input,
 }
 
 Chain::Submitted Chain::submit_shared(detail::HostBytes input, const SubmitOptions& options) {
-  auto [completion, output] = state_->submit(std::move(input), options);
+  const detail::PlannedBuffer& first = scheduler_->chain().plan().input_buffer(0);
+  NamedInput named(first.state->name, std::span<const std::byte>());
+  named.type = first.type;
+  named.memory = std::move(input);
+  return submit_inputs({&named, 1}, options);
+}
+
+Chain::Submitted Chain::submit_inputs(std::span<const NamedInput> inputs,
+                                      const SubmitOptions& options) {
+  auto [completion, output] = scheduler_->submit(inputs, options);
   return {detail::Access::handle(std::move(completion)), std::move(output)};
 }
 

@@ -2,17 +2,20 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <vector>
 
 #include "Base/future.hpp"
 #include "Base/processor.hpp"
 #include "Base/results.hpp"
+#include "Base/statistics.hpp"
 
 namespace gpureco {
 namespace detail {
-class ChainState;
+class Scheduler;
 }
 class Reconstruction;
 
@@ -27,9 +30,23 @@ struct Destination {
   detail::HostBytes memory;
 };
 
+/// One input of an event. A HostBuffer is shared, and any other range is copied by `submit`.
+struct NamedInput {
+  template <std::ranges::contiguous_range Elements>
+  NamedInput(std::string_view input_name, const Elements& elements)
+      : NamedInput(input_name,
+                   HostBuffer<const std::ranges::range_value_t<Elements>>(nullptr, elements)) {}
+  template <class T>
+  NamedInput(std::string_view input_name, const HostBuffer<T>& host)
+      : name(input_name), type(detail::element_type<T>()), memory(detail::bytes_of(host)) {}
+  std::string_view name;
+  detail::ElementType type;
+  detail::HostBytes memory;
+};
+
 struct SubmitOptions {
   std::span<const Destination> destinations{};
-  /// Download every step's outputs too, for `first_difference`.
+  /// Download every step's outputs too, for `first_difference`. The event then runs alone.
   bool keep_steps = false;
   /// These end the wait for room in a full chain: `submit` throws, and the event is not taken.
   Deadline deadline{};
@@ -66,6 +83,28 @@ class Chain {
     get_bytes(constant.range(), std::as_writable_bytes(std::span(&result, 1)));
     return result;
   }
+  /// Copies the elements, and returns the number of this version. It waits for no event.
+  template <class T>
+  u64 set(const Condition<T>& condition, std::type_identity_t<std::span<const T>> elements) {
+    return set_condition(condition.range(), std::as_bytes(elements));
+  }
+  /// The Reconstruction's settings, with the changes that the chain has made since.
+  [[nodiscard]] Settings settings() const;
+
+  /// The sums over the events that are done, since the last `take_totals`.
+  template <class T>
+  [[nodiscard]] Totals<T> totals(const Accumulator<T>& accumulator) const {
+    return totals_as<T>(sums_of(accumulator.range(), false));
+  }
+  /// The same, and begins again at zero. No event is lost or counted twice between two calls.
+  template <class T>
+  Totals<T> take_totals(const Accumulator<T>& accumulator) {
+    return totals_as<T>(sums_of(accumulator.range(), true));
+  }
+
+  [[nodiscard]] ChainStatistics statistics() const;
+  /// How many unfinished events make `submit` block. Keep that many submitted to fill the batches.
+  [[nodiscard]] std::size_t max_pending() const;
 
  protected:
   struct Submitted {
@@ -73,6 +112,7 @@ class Chain {
     std::shared_ptr<void> output;
   };
 
+  Chain(Reconstruction& rec, std::string_view name, SettingsTable table);
   Chain(Reconstruction& rec, std::string_view name, std::string_view input_name,
         detail::ElementType input_type, SettingsTable table);
 
@@ -80,15 +120,44 @@ class Chain {
   [[nodiscard]] Plan plan();
   Submitted submit_copy(std::span<const std::byte> input, const SubmitOptions& options);
   Submitted submit_shared(detail::HostBytes input, const SubmitOptions& options);
+  Submitted submit_inputs(std::span<const NamedInput> inputs, const SubmitOptions& options);
+  template <class Output>
+  static Future<Output> future(Submitted submitted) {
+    const auto extract = [](const std::shared_ptr<void>& output) {
+      return Output(Results(std::static_pointer_cast<const detail::EventOutput>(output)));
+    };
+    return {std::move(submitted.event), std::move(submitted.output), extract};
+  }
+
+  /// Adds an input, before the steps that read it. With `as_long_as`, an event is refused unless
+  /// it has as many elements of this input as of that one.
+  template <class T>
+  void add_input(std::string_view name, std::string_view as_long_as = {}) {
+    declare_input(name, detail::element_type<T>(), as_long_as);
+  }
+  /// Like `set`, for a constant that stands for a setting, which `settings` then has too.
+  template <class T>
+  void change_setting(std::string_view key, std::string_view text, const Constant<T>& constant,
+                      const std::type_identity_t<T>& value) {
+    set_bytes(constant.range(), std::as_bytes(std::span(&value, 1)), key, text);
+  }
 
  private:
   friend class Reconstruction;
   Processor& add_step(std::string_view name,
                       const std::function<std::unique_ptr<Processor>(Plan&)>& construct);
-  void set_bytes(const detail::BufferRange& constant, std::span<const std::byte> value);
+  void set_bytes(const detail::BufferRange& constant, std::span<const std::byte> value,
+                 std::string_view key = {}, std::string_view text = {});
   void get_bytes(const detail::BufferRange& constant, std::span<std::byte> value) const;
+  void declare_input(std::string_view name, detail::ElementType type, std::string_view as_long_as);
+  u64 set_condition(const detail::BufferRange& condition, std::span<const std::byte> bytes);
+  Totals<u64> sums_of(const detail::BufferRange& accumulator, bool resets) const;
+  template <class T>
+  static Totals<T> totals_as(const Totals<u64>& all) {
+    return {{all.sums.begin(), all.sums.end()}, all.events};
+  }
 
-  std::shared_ptr<detail::ChainState> state_;
+  std::shared_ptr<detail::Scheduler> scheduler_;
 };
 
 /// A chain that takes elements of `Input` and gives an `Output`, which is constructed from
@@ -106,23 +175,41 @@ class ChainOf : public Chain {
           SettingsTable table = {})
       : Chain(rec, name, input_name, detail::element_type<Input>(), table) {}
 
-  /// Copies the input and returns. Blocks while `in_flight` and `backlog` events are unfinished.
+  /// Copies the input and returns. Blocks while `max_pending` events are unfinished.
   Future<Output> submit(std::span<const Input> input, const SubmitOptions& options = {}) {
-    return future(submit_copy(std::as_bytes(input), options));
+    return future<Output>(submit_copy(std::as_bytes(input), options));
   }
   /// The same without the copy: leave the input unchanged until the future is ready.
   template <class Host>
     requires std::is_same_v<const Input, const Host>
   Future<Output> submit(const HostBuffer<Host>& input, const SubmitOptions& options = {}) {
-    return future(submit_shared(detail::bytes_of(input), options));
+    return future<Output>(submit_shared(detail::bytes_of(input), options));
   }
+};
 
- private:
-  static Future<Output> future(Submitted submitted) {
-    const auto extract = [](const std::shared_ptr<void>& output) {
-      return Output(Results(std::static_pointer_cast<const detail::EventOutput>(output)));
-    };
-    return {std::move(submitted.event), std::move(submitted.output), extract};
+/// In place of `Input`, for a chain that takes several inputs, each with its own type and length.
+///
+///     auto& chain = rec.add_chain<ChainOf<NamedInputs>>("pixels");
+///     chain.add_input<u16>("row");
+///     chain.add_input<u16>("column", "row");
+///     chain.add<Clustering>("cluster");
+///     Results results = chain.submit({{"row", rows}, {"column", columns}}).get(500ms);
+struct NamedInputs {};
+
+template <class Output>
+class ChainOf<NamedInputs, Output> : public Chain {
+ public:
+  ChainOf(Reconstruction& rec, std::string_view name, SettingsTable table = {})
+      : Chain(rec, name, table) {}
+  using Chain::add_input;
+
+  /// Takes each input once, in any order. Blocks while `max_pending` events are unfinished.
+  Future<Output> submit(std::span<const NamedInput> inputs, const SubmitOptions& options = {}) {
+    return future<Output>(submit_inputs(inputs, options));
+  }
+  Future<Output> submit(std::initializer_list<NamedInput> inputs,
+                        const SubmitOptions& options = {}) {
+    return future<Output>(submit_inputs(inputs, options));
   }
 };
 

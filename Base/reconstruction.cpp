@@ -1,9 +1,10 @@
 #include "Base/reconstruction.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "Base/base_settings.hpp"
-#include "Base/detail/chain/chain_state.hpp"
+#include "Base/detail/chain/scheduler.hpp"
 #include "Base/detail/exec/runtime.hpp"
 
 namespace gpureco {
@@ -59,9 +60,21 @@ Reconstruction::~Reconstruction() {
 }
 
 Chain& Reconstruction::adopt(std::unique_ptr<Chain> chain) {
-  chain->state_->prepare();
+  chain->scheduler_->chain().prepare();
   const std::lock_guard lock(state_->mutex);
   return *state_->chains.emplace_back(std::move(chain));
+}
+
+void Reconstruction::remove_chain(Chain& chain) {
+  std::unique_lock lock(state_->mutex);
+  const auto found = std::ranges::find(state_->chains, &chain, &std::unique_ptr<Chain>::get);
+  if (found == state_->chains.end()) {
+    throw Error(ErrorKind::usage, "the chain to remove is not one of this Reconstruction's");
+  }
+  const std::unique_ptr<Chain> removed = std::move(*found);
+  state_->chains.erase(found);
+  lock.unlock();
+  removed->scheduler_->close();  // Its steps may use the members of a derived chain.
 }
 
 void Reconstruction::load(const Module& module) {

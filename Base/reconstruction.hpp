@@ -37,12 +37,14 @@ class Reconstruction {
   Reconstruction& operator=(const Reconstruction&) = delete;
   ~Reconstruction();
 
-  /// Constructs C(*this, arguments...). The chain lives as long as this object.
+  /// Constructs C(*this, arguments...). The chain lives as long as this object, unless removed.
   template <class C, class... Arguments>
   C& add_chain(Arguments&&... arguments) {
     return static_cast<C&>(
         adopt(std::make_unique<C>(*this, std::forward<Arguments>(arguments)...)));
   }
+  /// Waits for the chain's events, and destroys it. Their results stay valid.
+  void remove_chain(Chain& chain);
 
   /// Builds a module now, and not at its first launch.
   void load(const Module& module);
@@ -92,6 +94,7 @@ class Reconstruction {
   /// A stuck device delays it by the timeout at most; what that device holds is leaked.
   void finalize();
 
+  /// Those that it was made with. `Chain::settings` and `Results::settings` have later changes.
   [[nodiscard]] const Settings& settings() const;
   [[nodiscard]] const Logger& log() const;
   [[nodiscard]] const DeviceInfo& device() const;

@@ -72,9 +72,37 @@ const std::string& Results::backend() const { return output_->backend; }
 
 unsigned Results::reruns() const { return output_->reruns; }
 
+std::size_t Results::batch_size() const { return output_->batch_size; }
+
+const std::string& Results::rejected_by() const { return output_->rejected_by; }
+
+const std::string& Results::rejection() const { return output_->rejection; }
+
+const Settings& Results::settings() const { return *output_->parameters->settings; }
+
+const std::map<std::string, u64>& Results::versions() const {
+  return output_->parameters->versions;
+}
+
+const std::vector<std::string>& Results::steps_off() const {
+  return output_->parameters->steps_off;
+}
+
+void Results::get_bytes(const detail::BufferRange& constant, std::span<std::byte> value) const {
+  const detail::Parameters& parameters = *output_->parameters;
+  std::copy_n(parameters.constants.data() + parameters.offset_of(constant), value.size(),
+              value.begin());
+}
+
 std::optional<Difference> first_difference(const Results& a, const Results& b) {
-  const auto first = step_outputs(*a.output_);
-  const auto second = step_outputs(*b.output_);
+  auto first = step_outputs(*a.output_);
+  auto second = step_outputs(*b.output_);
+  const bool is_first_shorter =
+      a.is_rejected() && (!b.is_rejected() || first.size() < second.size());
+  if (a.rejected_by() != b.rejected_by()) {
+    first.resize(std::min(first.size(), second.size()));
+    second.resize(first.size());
+  }
   const auto correspond = [](const detail::Download* x, const detail::Download* y) {
     return x->step == y->step && x->buffer->name == y->buffer->name && x->type.size == y->type.size;
   };
@@ -84,7 +112,9 @@ std::optional<Difference> first_difference(const Results& a, const Results& b) {
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (auto difference = difference_between(*first[i], *second[i])) return difference;
   }
-  return std::nullopt;
+  if (a.rejected_by() == b.rejected_by()) return std::nullopt;
+  const std::string& step = (is_first_shorter ? a : b).rejected_by();
+  return Difference{step, {}, 0, fmt::format("the step {} rejected only one of the two", step)};
 }
 
 }  // namespace gpureco

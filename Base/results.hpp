@@ -1,11 +1,13 @@
 // What a chain gives back for one event.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "Base/event.hpp"
 #include "Base/processor.hpp"
@@ -47,11 +49,31 @@ class Results {
   [[nodiscard]] const std::string& backend() const;
   /// How often a capacity was too small, so that the event ran again.
   [[nodiscard]] unsigned reruns() const;
+  /// How many events shared its launches, itself included.
+  [[nodiscard]] std::size_t batch_size() const;
+
+  /// The step that rejected the event, and why. Both are empty if none did.
+  [[nodiscard]] bool is_rejected() const { return !rejected_by().empty(); }
+  [[nodiscard]] const std::string& rejected_by() const;
+  [[nodiscard]] const std::string& rejection() const;
+
+  /// This and the next three tell what held when the event was submitted.
+  [[nodiscard]] const Settings& settings() const;
+  /// Of each condition, by its name: what `Chain::set` returned, or 0 for the first.
+  [[nodiscard]] const std::map<std::string, u64>& versions() const;
+  [[nodiscard]] const std::vector<std::string>& steps_off() const;
+  template <class T>
+  [[nodiscard]] T value(const Constant<T>& constant) const {
+    T result;
+    get_bytes(constant.range(), std::as_writable_bytes(std::span(&result, 1)));
+    return result;
+  }
 
  private:
   friend std::optional<Difference> first_difference(const Results& a, const Results& b);
   [[nodiscard]] std::span<const std::byte> find(std::string_view name,
                                                 detail::ElementType type) const;
+  void get_bytes(const detail::BufferRange& constant, std::span<std::byte> value) const;
   std::shared_ptr<const detail::EventOutput> output_;
 };
 

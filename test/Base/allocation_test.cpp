@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "test/Base/sample_chain.hpp"
+#include "test/Base/sifting_chain.hpp"
 
 // A sanitizer has its own, which find more than this test does.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
@@ -46,6 +46,23 @@ TEST_P(SteadyState, OfAChainAllocatesNothing) {
   };
   EXPECT_GT(allocations_of(20), 0U);
   EXPECT_EQ(allocations_of(100), 0U);
+}
+
+TEST_P(SteadyState, OfBatchesWithConditionsAndDecisionsAllocatesNothing) {
+  auto& chain = start({"batch=4", "batch_wait_ms=20000"}).add_chain<SiftingChain>();
+  const std::array events{readout(300), readout(0), readout(20), readout(7)};
+  std::vector<Future<Results>> futures;
+  const auto allocations_of = [&](std::size_t batches) {
+    const std::size_t before = allocations;
+    for (std::size_t i = 0; i < batches; ++i) {
+      futures.clear();
+      for (const Readout& event : events) futures.push_back(chain.submit_readout(event));
+      for (const auto& future : futures) future.get();
+    }
+    return allocations - before;
+  };
+  EXPECT_GT(allocations_of(10), 0U);
+  EXPECT_EQ(allocations_of(20), 0U);
 }
 
 }  // namespace

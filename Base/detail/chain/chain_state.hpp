@@ -1,96 +1,70 @@
-// A chain's events: their admission, their turn on the device, and their fate when it fails.
+// A chain's steps, its configuration, and what it needs on a device.
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "Base/chain.hpp"
-#include "Base/detail/chain/job.hpp"
+#include "Base/detail/chain/accumulators.hpp"
+#include "Base/detail/exec/runtime.hpp"
+#include "Base/processor.hpp"
 
 namespace gpureco::detail {
 
-class ChainState : public EventSource,
-                   public FailureListener,
-                   public std::enable_shared_from_this<ChainState> {
- public:
-  ChainState(std::shared_ptr<Runtime> runtime, std::string_view name, std::string_view input_name,
-             ElementType input_type);
+/// A chain on one device.
+struct ChainBinding {
+  std::shared_ptr<Runtime> runtime;
+  /// Its conditions need a region of their own, which then has the permanent data too.
+  bool uploads_conditions = false;
+  std::vector<BufferRange> permanents{};  ///< Otherwise these, in the plan's order.
+  std::vector<TimerId> step_timers{};
+};
 
+class ChainState {
+ public:
+  ChainState(const std::shared_ptr<Runtime>& runtime, std::string_view name);
+
+  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
   /// Changes only before the first event, and on one thread.
   ChainPlan& plan() { return plan_; }
+  [[nodiscard]] const ChainPlan& plan() const { return plan_; }
+  /// On the Reconstruction's own device.
+  [[nodiscard]] std::shared_ptr<const ChainBinding> home() const { return home_; }
+  Accumulators& accumulators() { return accumulators_; }
+
   /// If anything throws, the chain is as it was.
   Processor& add_step(std::string_view name,
                       const std::function<std::unique_ptr<Processor>()>& construct);
   /// Builds the modules and uploads the permanent data that were declared since the last call.
+  void bind(ChainBinding& binding) const;
+  /// The same at home, unless that device has failed and `on_failure` deals with it.
   void prepare();
-  /// Waits for the events, and destroys the processors.
+  /// Ends the declarations, before the first event.
+  void freeze();
+  /// Destroys the processors, but for one that waits in `Step::read` on a lost thread.
   void dismantle();
 
-  [[nodiscard]] std::shared_ptr<const Parameters> parameters() const;
+  [[nodiscard]] Configuration current() const;
   void change_parameters(const std::function<void(Parameters&)>& change);
+  u64 set_condition(const BufferRange& condition, std::span<const std::byte> bytes);
 
-  struct Submitted {
-    std::shared_ptr<Completion> completion;
-    std::shared_ptr<EventOutput> output;
-  };
-  /// Input without an owner is copied.
-  Submitted submit(HostBytes input, const SubmitOptions& options);
-
-  void collect_unfinished(std::vector<Event>& events) override;
-  void close() override;
-  void device_failed(const Error& error) override;
-
-  // What a job calls, in this order.
-  std::shared_ptr<Workspace> workspace();
-  SlotRequest lay_out(const ChainBinding& binding, const EventRequest& request,
-                      Workspace& workspace);
-  void record(const ChainBinding& binding, const EventRequest& request, Workspace& workspace,
-              Region& slot);
-  /// False if the device has failed, and so the event is no longer the job's.
-  bool claim(Job& job, std::span<const u32> learnt_capacities);
-  void make_way();
-  void forget(const Job& job);
+  /// Held while a processor or a Count runs; never for a driver.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_users_code() {
+    return std::unique_lock(users_code_);
+  }
+  /// This and `processor` need that lock.
+  void throw_if_dismantled() const;
+  [[nodiscard]] std::shared_ptr<const Processor> processor(u32 step) const;
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
-
-  void bind(ChainBinding& binding) const;
-  void open();
-  std::shared_ptr<Job> make_job(const SubmitOptions& options);
-  void stage(Job& job, HostBytes input);
-  void await_room(Lock& lock, const SubmitOptions& options);
-  void start_waiting(Lock& lock);
-  void take_back_unclaimed();
-  void go_on_with(const std::shared_ptr<Runtime>& fallback);
-  void give_up(const Error& error);
-  void throw_if_dismantled() const;
-
   const std::shared_ptr<Runtime> runtime_;
-  const std::size_t most_running_;
-  const std::size_t most_admitted_;
   ChainPlan plan_;
   const std::shared_ptr<ChainBinding> home_;
-  Pool<Job> jobs_;
-  Pool<EventOutput> outputs_;
-  Pool<Workspace> workspaces_;
-
-  std::mutex users_code_;  ///< Held while a processor or a Count runs; never for a driver.
-  std::vector<std::unique_ptr<Processor>> processors_;
-  std::atomic<bool> is_open_ = false;
-
-  mutable std::mutex mutex_;
-  std::condition_variable has_room_;
-  std::shared_ptr<const ChainBinding> binding_;  ///< Where events go now.
-  Fifo<std::shared_ptr<Job>> waiting_;
-  std::vector<std::shared_ptr<Job>> started_;  ///< Until their events have ended.
-  std::size_t running_ = 0;
-  std::size_t admitted_ = 0;  ///< Waiting or running.
-  std::vector<u32> least_capacities_;
-  std::optional<Error> failure_;  ///< What every event gets from now on.
-  bool is_closed_ = false;
+  Accumulators accumulators_{plan_};
+  std::mutex users_code_;
+  std::vector<std::shared_ptr<Processor>> processors_;
+  mutable std::mutex changing_;  ///< Guards the plan's configuration.
 };
 
 }  // namespace gpureco::detail

@@ -1,18 +1,18 @@
-// The sizes and places of one event's buffers.
+// The sizes and places of the buffers of one event or batch.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "Base/detail/chain/chain_plan.hpp"
+#include "Base/detail/chain/submission.hpp"
 
 namespace gpureco::detail {
 
 struct LayoutRequest {
-  std::size_t input_size = 0;
+  Batch batch;
   std::span<const u32> least_capacities;  ///< Learnt from overflows.
-  bool input_stays_on_host = false;
+  bool inputs_stay_on_host = false;
   bool guarded = false;
   bool starved = false;  ///< To rehearse an overflow: estimates are ignored.
 };
@@ -29,12 +29,20 @@ class EventLayout {
   [[nodiscard]] std::size_t slot_bytes() const { return slot_bytes_; }
   [[nodiscard]] std::span<const LiveRange> ranges() const { return ranges_; }
   [[nodiscard]] const Footprint& footprint_of(u32 buffer) const { return footprints_[buffer]; }
+  /// Where each event begins in an input, in elements, and then the input's length.
+  [[nodiscard]] std::span<const std::size_t> starts(u32 input) const {
+    return std::span(starts_).subspan(input * (sizes_.events() + 1), sizes_.events() + 1);
+  }
   /// For a buffer whose used length the host knows.
   [[nodiscard]] std::size_t used_count(u32 buffer) const { return used_counts_[buffer]; }
 
  private:
+  void count_inputs(const ChainPlan& plan, Batch batch);
+
+  std::vector<std::size_t> input_sizes_;
+  std::vector<std::size_t> starts_;
   std::vector<u32> capacities_;
-  Sizes sizes_{0, {}};
+  Sizes sizes_;
   std::vector<Footprint> footprints_;
   std::vector<std::size_t> used_counts_;
   std::vector<LiveRange> ranges_;

@@ -19,11 +19,22 @@ struct Download {
 
 struct EventOutput {
   std::vector<Download> downloads;  ///< Those of steps are in the order of the steps.
+  std::shared_ptr<const Parameters> parameters;
   std::string backend;
+  std::string rejected_by;
+  std::string rejection;
   unsigned reruns = 0;
+  std::size_t batch_size = 1;
   bool has_steps = false;
 
-  void reset() { downloads.clear(); }
+  /// Keeps the room of its members.
+  void reset() {
+    downloads.clear();
+    parameters.reset();
+    rejected_by.clear();
+    rejection.clear();
+    reruns = 0;
+  }
 };
 
 }  // namespace gpureco::detail

@@ -3,78 +3,117 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace gpureco::detail {
 namespace {
 
+using BufferRole = PlannedBuffer::Role;
+
 /// Above this, a second wait costs less than downloading a buffer's unused capacity.
 constexpr std::size_t most_blind_download = 256 << 10;
 
-std::size_t used_bytes(const PendingDownload& pending) {
-  u32 count = 0;
-  std::memcpy(&count, pending.counter.data, sizeof count);
-  const std::size_t bytes = count * pending.download.type.size;
-  if (bytes <= pending.place.extent.bytes) return bytes;
-  if (!pending.download.step.empty()) return pending.place.extent.bytes;
-  throw Error(ErrorKind::kernel,
-              fmt::format("the counter of the buffer {} says {}, but it has room for {} elements, "
-                          "and no kernel asked whether they fit",
-                          pending.download.buffer->name, count,
-                          pending.place.extent.bytes / pending.download.type.size));
+/// The offset by which kernels on the host reach `data` from a region.
+std::size_t distance_from(const Region& region, const std::byte* data) {
+  return reinterpret_cast<std::uintptr_t>(data) -
+         reinterpret_cast<std::uintptr_t>(region.data->host_address());
 }
 
 }  // namespace
 
-EventRecorder::EventRecorder(const ChainPlan& plan, const ChainBinding& binding,
-                             const EventRequest& request, Workspace& workspace, Region& slot)
-    : plan_(plan),
+bool inputs_stay_on_host(const Runtime& runtime, Batch batch) {
+  return batch.size() == 1 && runtime.arena().addresses_host();
+}
+
+EventRecorder::EventRecorder(ChainState& chain, const ChainBinding& binding, Batch batch,
+                             Workspace& workspace, const Arena::Lease& lease, Executor& executor)
+    : chain_(chain),
+      plan_(chain.plan()),
       binding_(binding),
       runtime_(*binding.runtime),
-      request_(request),
+      batch_(batch),
+      configuration_(batch.front()->configuration),
+      parameters_(*configuration_.parameters),
       workspace_(workspace),
       commands_(workspace.commands),
-      slot_(slot),
-      input_stays_on_host_(runtime_.arena().addresses_host()) {}
+      slot_(lease.slot()),
+      conditions_(lease.conditions()),
+      executor_(executor) {}
 
-void EventRecorder::record(const RunStep& run_step) {
+void EventRecorder::record(Fault fault) {
   static constexpr std::string_view building = "the build of a module";
-  for (record_once(run_step); unbuilt_ != nullptr; record_once(run_step)) {
+  workspace_.begin_attempt();
+  commands_.set_step(no_timer);
+  if (conditions_ != nullptr) configuration_.conditions->upload(*conditions_, commands_, executor_);
+  for (record_once(fault); unbuilt_ != nullptr; record_once(fault)) {
     const WatchedCall call(runtime_.watchdog(), building);
     runtime_.kernels().of(*std::exchange(unbuilt_, nullptr));
+    workspace_.begin_attempt();
   }
 }
 
-void EventRecorder::record_once(const RunStep& run_step) {
-  workspace_.reset();
-  commands_.set_step(no_timer);
+void EventRecorder::record_once(Fault fault) {
+  for (Submission* event : batch_) {
+    event->outcome.rejected_by.clear();
+    event->outcome.rejection.clear();
+  }
   record_start();
-  record_fault();
-  for (step_ = 0; step_ < plan_.steps.size(); ++step_) record_step(run_step);
-  for (u32 i = 0; i < plan_.buffers.size(); ++i) {
-    if (plan_.buffers[i].is_downloaded) record_download(i, {});
+  record_fault(fault);
+  try {
+    for (step_ = 0; step_ < plan_.steps.size(); ++step_) {
+      record_step();
+      if (std::ranges::any_of(batch_, &Submission::is_rejected)) break;
+      end_step();
+    }
+    record_results();
+  } catch (const Interruption&) {
+    commands_.set_step(no_timer);
   }
 }
 
 void EventRecorder::record_start() {
   commands_.fill(header_of(slot_), std::byte{0});
-  if (slot_.constants_image != request_.parameters) {
+  if (slot_.constants_image != configuration_.parameters) {
     slot_.constants_image = nullptr;
-    const std::vector<std::byte>& image = request_.parameters->constants;
-    commands_.write({nullptr, &slot_, Space::constant, {0, image.size()}, {}},
-                    {request_.parameters, const_cast<std::byte*>(image.data()), image.size()});
+    const std::vector<std::byte>& image = parameters_.constants;
+    commands_.write(
+        {nullptr, &slot_, Space::constant, {0, image.size()}, {}},
+        {configuration_.parameters, const_cast<std::byte*>(image.data()), image.size()});
   }
-  if (!input_stays_on_host_) commands_.write(whole(input_index), request_.input);
-  commands_.keep(request_.input.owner);
+  commands_.keep(configuration_.conditions);
+  for (u32 i = 0; i < plan_.buffers.size(); ++i) {
+    if (plan_.buffers[i].role == BufferRole::input) record_input(i);
+    if (plan_.buffers[i].role == BufferRole::event_starts) record_starts(i);
+  }
 }
 
-void EventRecorder::record_fault() {
+void EventRecorder::record_input(u32 index) {
+  if (const HostBytes* input = on_host(index)) return commands_.keep(input->owner);
+  Place rest = whole(index);
+  for (const Submission* event : batch_) {
+    const HostBytes& input = event->inputs[plan_.buffers[index].input];
+    commands_.write(rest, input);
+    rest.extent = {rest.extent.offset + input.size, rest.extent.bytes - input.size};
+  }
+}
+
+void EventRecorder::record_starts(u32 index) {
+  const auto starts = workspace_.layout.starts(plan_.buffers[index].input);
+  if (!std::in_range<u32>(starts.back())) {
+    throw Error(ErrorKind::input, fmt::format("the {} cannot count {} elements in 32 bits",
+                                              plan_.buffers[index].state->name, starts.back()));
+  }
+  HostBytes words = runtime_.host_pool().acquire(starts.size() * sizeof(u32));
+  std::ranges::copy(starts, reinterpret_cast<u32*>(words.data));
+  commands_.write(whole(index), std::move(words));
+}
+
+void EventRecorder::record_fault(Fault fault) {
   Place place = header_of(slot_);
-  if (request_.fault == Fault::device_error) {
+  if (fault == Fault::device_error) {
     place.extent.offset = slot_.data_bytes;
     commands_.fill(place, std::byte{0});
-  } else if (request_.fault == Fault::hang) {
+  } else if (fault == Fault::hang) {
     const Module& endless = *runtime_.parts().registry.endless_module();
     const BufferRange any_buffer;
     const Argument zero_word{&any_buffer};
@@ -84,44 +123,63 @@ void EventRecorder::record_fault() {
   }
 }
 
-void EventRecorder::record_step(const RunStep& run_step) {
-  const bool is_off = request_.parameters->switched_off.test(step_);
+void EventRecorder::record_step() {
+  const bool is_off = std::ranges::count(parameters_.steps_off, step_name()) != 0;
   prepare_new_buffers(is_off);
   commands_.set_step(binding_.step_timers[step_]);
   Step step(*this);
-  run_step(step_, is_off, step);
+  std::unique_lock lock = chain_.lock_users_code();
+  users_code_ = &lock;
+  const std::shared_ptr<const Processor> processor = chain_.processor(step_);
+  is_off ? processor->bypass(step) : processor->enqueue(step);
   commands_.set_step(no_timer);
-  end_step();
 }
 
 void EventRecorder::prepare_new_buffers(bool is_off) {
   const DebugOptions debug = runtime_.debug();
-  if (!is_off && !debug.poison && !debug.guards) return;
-  for (u32 i = input_index + 1; i < plan_.buffers.size(); ++i) {
-    if (plan_.buffers[i].first_step != step_) continue;
+  for (u32 i = 0; i < plan_.buffers.size(); ++i) {
+    const PlannedBuffer& buffer = plan_.buffers[i];
+    if (buffer.first_step != step_ || buffer.is_submitted()) continue;
+    const bool is_zeroed = is_off || buffer.role == BufferRole::accumulator;
+    if (!is_zeroed && !debug.poison && !debug.guards) continue;
     Place place = whole(i);
     place.extent = workspace_.layout.ranges()[i].extent;
-    if (is_off || debug.poison) commands_.fill(place, is_off ? std::byte{0} : poison_byte);
+    if (is_zeroed || debug.poison) commands_.fill(place, is_zeroed ? std::byte{0} : poison_byte);
     place.extent = place.guard;
     commands_.fill(place, guard_byte);
   }
 }
 
 void EventRecorder::end_step() {
-  if (!request_.keep_steps && !runtime_.debug().poison) return;
-  for (u32 i = 0; request_.keep_steps && i < plan_.buffers.size(); ++i) {
+  for (u32 i = 0; batch_.front()->keep_steps && i < plan_.buffers.size(); ++i) {
     const PlannedBuffer& buffer = plan_.buffers[i];
     // Until its counter exists, nobody knows which of a buffer's elements mean anything.
     const bool has_length =
         !buffer.counter || plan_.buffers[buffer.counter->buffer].first_step <= step_;
-    if (buffer.is_compared && buffer.writers.test(step_) && has_length) {
-      record_download(i, plan_.steps[step_]);
-    }
+    if (buffer.is_compared && buffer.writers.test(step_) && has_length)
+      record_download(i, step_name());
   }
   for (u32 i = 0; runtime_.debug().poison && i < plan_.buffers.size(); ++i) {
-    const Place place = whole(i);
-    if (plan_.buffers[i].last_step == step_ && !is_on_host(place))
-      commands_.fill(place, poison_byte);
+    if (plan_.buffers[i].last_step == step_ && on_host(i) == nullptr)
+      commands_.fill(whole(i), poison_byte);
+  }
+}
+
+void EventRecorder::record_results() {
+  // A batch of which only some are rejected runs again, in two parts.
+  if (step_ < plan_.steps.size() && !std::ranges::all_of(batch_, &Submission::is_rejected)) return;
+  const auto is_finished = [&](u32 index) {
+    return step_ == plan_.steps.size() || (plan_.buffers[index].writers >> step_).none();
+  };
+  for (u32 i = 0; i < plan_.buffers.size(); ++i) {
+    const PlannedBuffer& buffer = plan_.buffers[i];
+    if (buffer.role == BufferRole::accumulator) record_download(i, {});
+    if (!buffer.is_downloaded) continue;
+    if (is_finished(i) && (!buffer.counter || is_finished(buffer.counter->buffer))) {
+      record_download(i, {});
+    } else {
+      workspace_.downloads.push_back({{buffer.state, buffer.type}});
+    }
   }
 }
 
@@ -135,10 +193,11 @@ void EventRecorder::record_download(u32 index, std::string_view step) {
     const std::size_t used = workspace_.layout.used_count(index);
     pending.place = slot_place(BufferRange{buffer.state}.sub(0, used, buffer.type.size), index);
   } else if (buffer.counter) {
-    const auto [counters, offset] = *buffer.counter;
-    pending.counter = host.acquire(sizeof(u32));
-    commands_.read(slot_place({plan_.buffers[counters].state, offset, sizeof(u32)}, counters),
-                   pending.counter);
+    const auto [counters, offset, is_starts] = *buffer.counter;
+    pending.counter = host.acquire((is_starts ? batch_.size() + 1 : 1) * sizeof(u32));
+    commands_.read(
+        slot_place({plan_.buffers[counters].state, offset, pending.counter.size}, counters),
+        pending.counter);
   }
   const bool waiting_is_free = runtime_.device().limits().runs_inline;
   const bool is_left = buffer.counter && step.empty() &&
@@ -149,19 +208,48 @@ void EventRecorder::record_download(u32 index, std::string_view step) {
   }
 }
 
+std::span<const std::byte> EventRecorder::read_now(const BufferRange& range) {
+  const Place from = place(range, false);
+  if (const HostBytes* input = on_host(range.state->index))
+    return {input->data + range.offset, from.extent.bytes};
+  if (unbuilt_ != nullptr) throw Interruption();
+  users_code_->unlock();
+  const HostBytes& value =
+      workspace_.reads.emplace_back(runtime_.host_pool().acquire(from.extent.bytes));
+  commands_.read(from, value);
+  while (!commands_.empty()) executor_.run_front(commands_);
+  const ErrorRecord record = executor_.read_errors(slot_);
+  users_code_->lock();
+  chain_.throw_if_dismantled();
+  if (record.code != no_kernel_error) throw Interruption();
+  return {value.data, value.size};
+}
+
 Place EventRecorder::whole(u32 index) const {
   return slot_place({plan_.buffers[index].state}, index);
 }
 
 Place EventRecorder::slot_place(const BufferRange& range, u32 index) const {
   const EventLayout& layout = workspace_.layout;
-  std::size_t offset = layout.ranges()[index].extent.offset;
-  if (index == input_index && input_stays_on_host_ && request_.input.size != 0) {
-    offset = reinterpret_cast<std::uintptr_t>(request_.input.data) -
-             reinterpret_cast<std::uintptr_t>(slot_.data->host_address());
-  }
+  const HostBytes* input = on_host(index);
+  const std::size_t offset = input != nullptr && input->size != 0
+                                 ? distance_from(slot_, input->data)
+                                 : layout.ranges()[index].extent.offset;
   return place_of(range, slot_, offset, layout.footprint_of(index),
-                  runtime_.debug().guards && index != input_index);
+                  runtime_.debug().guards && !plan_.buffers[index].is_submitted());
+}
+
+Place EventRecorder::permanent_place(const BufferRange& range, u32 index) const {
+  const ConditionSet& conditions = *configuration_.conditions;
+  const HostBytes& data = conditions.data[index];
+  if (conditions_ != nullptr) {
+    return place_of(range, *conditions_, conditions.layout[index].extent.offset, {data.size},
+                    false);
+  }
+  if (!plan_.permanents[index].is_condition)
+    return held_place(binding_.permanents[index], runtime_.arena());
+  Region& base = runtime_.arena().permanent();
+  return place_of(range, base, distance_from(base, data.data), {data.size}, false);
 }
 
 Place EventRecorder::place(const BufferRange& range, bool is_written) const {
@@ -170,8 +258,7 @@ Place EventRecorder::place(const BufferRange& range, bool is_written) const {
   if (buffer.space == Space::constant) {
     return place_of(range, slot_, buffer.offset, buffer.footprint, false);
   }
-  if (buffer.space == Space::permanent)
-    return held_place(binding_.permanents[index], runtime_.arena());
+  if (buffer.space == Space::permanent) return permanent_place(range, index);
   check_use(index, is_written);
   return slot_place(range, index);
 }
@@ -182,26 +269,14 @@ void EventRecorder::check_use(u32 index, bool is_written) const {
   if (is_written ? buffer.writers.test(step_) : is_alive) return;
   throw Error(ErrorKind::usage,
               fmt::format("the step {} {} the buffer {}, but did not declare that with Plan::{}",
-                          plan_.steps[step_], is_written ? "writes" : "reads", buffer.state->name,
+                          step_name(), is_written ? "writes" : "reads", buffer.state->name,
                           is_written ? "update" : "input"));
 }
 
-bool EventRecorder::is_on_host(const Place& place) const {
-  return input_stays_on_host_ && place.buffer == plan_.buffers[input_index].state.get();
-}
-
-void complete_downloads(Workspace& workspace, HostPool& host, Executor& executor) {
-  for (PendingDownload& pending : workspace.downloads) {
-    if (pending.counter.size == 0) continue;
-    HostBytes& bytes = pending.download.bytes;
-    pending.place.extent.bytes = used_bytes(pending);
-    if (bytes.data == nullptr) {
-      bytes = host.acquire(pending.place.extent.bytes);
-      workspace.commands.read(pending.place, bytes);
-    }
-    bytes.size = pending.place.extent.bytes;
-  }
-  executor.run_all(workspace.commands);
+const HostBytes* EventRecorder::on_host(u32 index) const {
+  const PlannedBuffer& buffer = plan_.buffers[index];
+  if (buffer.role != BufferRole::input || !inputs_stay_on_host(runtime_, batch_)) return nullptr;
+  return &batch_.front()->inputs[buffer.input];
 }
 
 }  // namespace gpureco::detail

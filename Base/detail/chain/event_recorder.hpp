@@ -1,93 +1,67 @@
-// The commands of one attempt at one event: upload, steps and downloads.
+// The commands of one attempt at an event or a batch: uploads, steps and downloads.
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <mutex>
 #include <span>
-#include <vector>
 
-#include "Base/detail/chain/event_layout.hpp"
-#include "Base/detail/chain/event_output.hpp"
-#include "Base/detail/exec/executor.hpp"
-#include "Base/detail/exec/runtime.hpp"
+#include "Base/detail/chain/chain_state.hpp"
+#include "Base/detail/chain/downloads.hpp"
 
 namespace gpureco::detail {
 
-/// A chain on one device.
-struct ChainBinding {
-  std::shared_ptr<Runtime> runtime;
-  std::vector<BufferRange> permanents{};  ///< In the plan's order.
-  std::vector<TimerId> step_timers{};
-};
-
-/// What was submitted.
-struct EventRequest {
-  HostBytes input;
-  std::shared_ptr<const Parameters> parameters;
-  bool keep_steps = false;
-  Fault fault = Fault::none;
-};
-
-/// A download whose used length may not be known yet.
-struct PendingDownload {
-  Download download;
-  Place place;
-  HostBytes counter;  ///< Empty if the host knows the length.
-};
-
-/// What an attempt needs, and the next event can use again.
-struct Workspace {
-  EventLayout layout;
-  CommandList commands;
-  std::vector<u32> least_capacities;
-  std::vector<PendingDownload> downloads;
-
-  void reset() {
-    commands.clear();
-    downloads.clear();
-  }
-};
+/// Whether kernels read the inputs where the host has them.
+bool inputs_stay_on_host(const Runtime& runtime, Batch batch);
 
 class EventRecorder {
  public:
-  /// The workspace has the event's layout, and gets its commands and downloads.
-  EventRecorder(const ChainPlan& plan, const ChainBinding& binding, const EventRequest& request,
-                Workspace& workspace, Region& slot);
-  /// Calls `enqueue` or `bypass` of a step's processor. Meanwhile the recorder calls no driver.
-  using RunStep = std::function<void(u32 index, bool is_off, Step& step)>;
-  void record(const RunStep& run_step);
+  /// The workspace has the layout, and gets the commands and downloads.
+  EventRecorder(ChainState& chain, const ChainBinding& binding, Batch batch, Workspace& workspace,
+                const Arena::Lease& lease, Executor& executor);
+  /// Commands run only when a step reads. It ends early if a step rejects events, or reads after a
+  /// kernel's error.
+  void record(Fault fault);
 
  private:
   friend class gpureco::Step;
+  /// Unwinds a step that cannot have what it reads.
+  struct Interruption {};
 
-  void record_once(const RunStep& run_step);
+  void record_once(Fault fault);
   void record_start();
-  void record_fault();
-  void record_step(const RunStep& run_step);
+  void record_input(u32 index);
+  void record_starts(u32 index);
+  void record_fault(Fault fault);
+  void record_step();
   void prepare_new_buffers(bool is_off);
   void end_step();
+  void record_results();
   void record_download(u32 index, std::string_view step);
+  std::span<const std::byte> read_now(const BufferRange& range);
 
+  [[nodiscard]] const std::string& step_name() const { return plan_.steps[step_]; }
   [[nodiscard]] Place whole(u32 index) const;
   [[nodiscard]] Place place(const BufferRange& range, bool is_written) const;
   [[nodiscard]] Place slot_place(const BufferRange& range, u32 index) const;
+  [[nodiscard]] Place permanent_place(const BufferRange& range, u32 index) const;
   void check_use(u32 index, bool is_written) const;
-  [[nodiscard]] bool is_on_host(const Place& place) const;
+  /// Null unless the buffer is an input that stays on the host.
+  [[nodiscard]] const HostBytes* on_host(u32 index) const;
 
+  ChainState& chain_;
   const ChainPlan& plan_;
   const ChainBinding& binding_;
   Runtime& runtime_;
-  const EventRequest& request_;
+  const Batch batch_;
+  const Configuration& configuration_;
+  const Parameters& parameters_;
   Workspace& workspace_;
   CommandList& commands_;
   Region& slot_;
-  const bool input_stays_on_host_;
+  Region* const conditions_;
+  Executor& executor_;
   u32 step_ = 0;
-  const Module* unbuilt_ = nullptr;  ///< Its launches were left out.
+  std::unique_lock<std::mutex>* users_code_ = nullptr;  ///< While a processor runs.
+  const Module* unbuilt_ = nullptr;                     ///< Its launches were left out.
 };
-
-/// Once an attempt has ended well: cuts the downloads to their used lengths, and fetches those
-/// that were left until the lengths were known.
-void complete_downloads(Workspace& workspace, HostPool& host, Executor& executor);
 
 }  // namespace gpureco::detail

@@ -3,23 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
-#include "Base/detail/chain/chain_state.hpp"
+#include "Base/detail/chain/scheduler.hpp"
 
 namespace gpureco::detail {
 namespace {
 
-void move_into(const Delivery& delivery, Download& download) {
-  if (download.bytes.size > delivery.memory.size) {
-    throw Error(ErrorKind::out_of_memory,
-                fmt::format("the destination of {} has room for {} elements, but the event has {}",
-                            download.buffer->name, delivery.memory.size / download.type.size,
-                            download.bytes.size / download.type.size));
-  }
-  const std::size_t size = download.bytes.size;
-  if (size != 0) std::memcpy(delivery.memory.data, download.bytes.data, size);
-  download.bytes = {delivery.memory.owner, delivery.memory.data, size};
+bool is_partly_rejected(Batch batch) {
+  return std::ranges::any_of(batch, &Submission::is_rejected) &&
+         !std::ranges::all_of(batch, &Submission::is_rejected);
 }
 
 }  // namespace
@@ -27,62 +20,99 @@ void move_into(const Delivery& delivery, Download& download) {
 void Job::run(Executor& executor) noexcept {
   std::shared_ptr<Workspace> workspace;
   try {
-    workspace = chain->workspace();
-    run_within_memory(executor, *workspace);
+    workspace = scheduler->begin(*this);
+    for (const auto& event : events) workspace->events.push_back(event.get());
+    run_batch(executor, *workspace, workspace->events);
   } catch (...) {
-    error_ = current_error(ErrorKind::usage);
+    workspace.reset();
+    fail_all(current_error(ErrorKind::usage));
   }
   times_ = executor.finish();
-  if (!chain->claim(*this, error_ ? std::span<const u32>() : workspace->least_capacities)) return;
+  if (!scheduler->claim(*this, workspace.get())) return;
   try {
-    if (!error_) deliver(*workspace);
+    if (workspace) deliver(*workspace);
   } catch (...) {
-    error_ = current_error(ErrorKind::usage);
+    fail_all(current_error(ErrorKind::usage));
   }
-  // By the time the future is ready, the caller's memory is the caller's alone.
-  request = {};
-  deliveries.clear();
-  output.reset();
+  for (const auto& event : events) event->release();
+}
+
+// Leaves each event with an outcome or an error, and with the same as if it had run alone.
+void Job::run_batch(Executor& executor, Workspace& workspace, Batch batch) {
+  try {
+    run_within_memory(executor, workspace, batch);
+  } catch (...) {
+    if (binding->runtime->watchdog().has_failed()) throw;
+    if (batch.size() == 1) {
+      batch.front()->error = current_error(ErrorKind::usage);
+    } else {
+      for (Submission*& event : batch) run_batch(executor, workspace, {&event, 1});
+    }
+    return;
+  }
+  std::ranges::transform(workspace.learnt_capacities, workspace.least_capacities,
+                         workspace.learnt_capacities.begin(), std::ranges::max);
+  if (!is_partly_rejected(batch)) return;
+  const Batch kept = std::ranges::partition(batch, &Submission::is_rejected);
+  run_batch(executor, workspace, batch.first(batch.size() - kept.size()));
+  run_batch(executor, workspace, kept);
 }
 
 // What earlier events taught the chain must not keep out one that fits without it.
-void Job::run_within_memory(Executor& executor, Workspace& workspace) {
+void Job::run_within_memory(Executor& executor, Workspace& workspace, Batch batch) {
+  workspace.least_capacities = workspace.learnt_capacities;
   const bool has_learnt =
       std::ranges::any_of(workspace.least_capacities, [](u32 least) { return least != 0; });
   try {
-    return run_until_it_fits(executor, workspace);
+    return run_until_it_fits(executor, workspace, batch);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::out_of_memory || !has_learnt) throw;
   }
   std::ranges::fill(workspace.least_capacities, 0);
-  run_until_it_fits(executor, workspace);
+  run_until_it_fits(executor, workspace, batch);
 }
 
-void Job::run_until_it_fits(Executor& executor, Workspace& workspace) {
-  EventRequest asked = request;
-  while (!attempt(executor, workspace, asked)) {
-    asked.fault = Fault::none;
-    ++reruns_;
+void Job::run_until_it_fits(Executor& executor, Workspace& workspace, Batch batch) {
+  while (!attempt(executor, workspace, batch)) {
+    for (Submission* event : batch) ++event->outcome.reruns;
   }
 }
 
+SlotRequest Job::lay_out(Workspace& workspace, Batch batch, Fault fault) {
+  ChainState& chain = scheduler->chain();
+  const Runtime& runtime = *binding->runtime;
+  const auto lock = chain.lock_users_code();
+  chain.throw_if_dismantled();
+  EventLayout& layout = workspace.layout;
+  layout.compute(chain.plan(),
+                 {batch, workspace.least_capacities, inputs_stay_on_host(runtime, batch),
+                  runtime.debug().guards, fault == Fault::overflow});
+  SlotRequest request{chain.plan().name, layout.slot_bytes(), layout.ranges(), chain.plan().labels};
+  const auto& conditions = batch.front()->configuration.conditions;
+  if (binding->uploads_conditions) request.conditions = {conditions, &conditions->layout};
+  return request;
+}
+
 // False if a capacity was too small.
-bool Job::attempt(Executor& executor, Workspace& workspace, const EventRequest& asked) {
+bool Job::attempt(Executor& executor, Workspace& workspace, Batch batch) {
   const Runtime& runtime = *binding->runtime;
   runtime.watchdog().throw_if_failed();
-  const Arena::Lease lease = runtime.arena().lease_slot(chain->lay_out(*binding, asked, workspace));
-  chain->record(*binding, asked, workspace, lease.slot());
-
-  completion->advance(EventStatus::submitted);
+  const Fault fault = std::exchange(batch.front()->fault, Fault::none);
+  const Arena::Lease lease = runtime.arena().lease_slot(lay_out(workspace, batch, fault));
   executor.serve(executor.own_stream(), this);
+  EventRecorder(scheduler->chain(), *binding, batch, workspace, lease, executor).record(fault);
+
+  advance(EventStatus::submitted);
   while (!workspace.commands.empty()) executor.run_front(workspace.commands);
   const ErrorRecord record = executor.read_errors(lease.slot());
-  lease.slot().constants_image = asked.parameters;
+  lease.slot().constants_image = batch.front()->configuration.parameters;
   if (record.code != no_kernel_error) {
     enlarge(workspace, record);
     return false;
   }
+  if (is_partly_rejected(batch)) return true;
   complete_downloads(workspace, runtime.host_pool(), executor);
+  divide_downloads(scheduler->chain().plan(), workspace, batch);
   return true;
 }
 
@@ -98,39 +128,41 @@ void Job::enlarge(Workspace& workspace, const ErrorRecord& record) {
     throw Error(ErrorKind::kernel, runtime.device().programs().describe(record));
   }
   workspace.least_capacities[id] = enlarged_capacity(size, needed);
-  runtime.log().info(
-      fmt::format("the capacity {} of {} was too small; the event runs again with {}",
-                  chain->plan().capacities[id].name, size, workspace.least_capacities[id]));
+  runtime.log().info(fmt::format(
+      "the capacity {} of {} was too small; the event runs again with {}",
+      scheduler->chain().plan().capacities[id].name, size, workspace.least_capacities[id]));
 }
 
 void Job::deliver(Workspace& workspace) {
-  for (PendingDownload& pending : workspace.downloads) {
-    Download& download = output->downloads.emplace_back(std::move(pending.download));
-    const auto wanted = std::ranges::find(deliveries, download.buffer->index, &Delivery::buffer);
-    if (wanted != deliveries.end() && download.step.empty()) move_into(*wanted, download);
+  for (const auto& event : events) {
+    event->outcome.backend = binding->runtime->device().info().backend;
+    if (!event->error) event->deliver();
   }
-  output->backend = binding->runtime->device().info().backend;
-  output->reruns = reruns_;
-  output->has_steps = request.keep_steps;
+  scheduler->chain().accumulators().add(workspace.sums);
+}
+
+void Job::fail_all(const Error& error) {
+  for (const auto& event : events) event->error = error;
+}
+
+void Job::advance(EventStatus status) {
+  for (const auto& event : events) {
+    if (event->completion->status() < status) event->completion->advance(status);
+  }
 }
 
 void Job::conclude() noexcept {
   if (!is_claimed) return;
-  chain->make_way();
-  completion->end(error_, times_);
-  chain->forget(*this);
+  scheduler->make_way(*this);
+  for (const auto& event : events) event->completion->end(event->error, times_);
+  scheduler->forget(*this);
 }
 
 void Job::reset() {
-  request = {};
-  deliveries.clear();
-  completion.reset();
-  output.reset();
-  chain.reset();
+  events.clear();
+  scheduler.reset();
   binding.reset();
   is_claimed = false;
-  reruns_ = 0;
-  error_.reset();
 }
 
 }  // namespace gpureco::detail

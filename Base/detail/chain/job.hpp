@@ -1,4 +1,4 @@
-// One event's run on one device.
+// The run of one event, or of one batch, on one device.
 #pragma once
 
 #include <memory>
@@ -9,42 +9,34 @@
 
 namespace gpureco::detail {
 
-class ChainState;
+class Scheduler;
 
-/// The caller's memory for a downloaded buffer.
-struct Delivery {
-  u32 buffer = 0;
-  HostBytes memory;
-};
-
-/// When its device fails, the chain takes the event away from the job, whose thread may be lost.
-/// So a job touches the event's output only after it has claimed the event from the chain.
+/// When its device fails, the scheduler takes the events away from the job, whose thread may be
+/// lost. So a job delivers and counts nothing until it has claimed them.
 class Job : public Task, public StartListener {
  public:
   void run(Executor& executor) noexcept override;
   void conclude() noexcept override;
-  void work_started() override { completion->advance(EventStatus::running); }
+  void work_started() override { advance(EventStatus::running); }
   void reset();
 
-  EventRequest request;
-  std::vector<Delivery> deliveries;
-  std::shared_ptr<Completion> completion;
-  std::shared_ptr<EventOutput> output;
-
-  // Set by the chain, under its mutex.
-  std::shared_ptr<ChainState> chain;
+  // Set by the scheduler, under its mutex.
+  std::vector<std::shared_ptr<Submission>> events;
+  std::shared_ptr<Scheduler> scheduler;
   std::shared_ptr<const ChainBinding> binding;
   bool is_claimed = false;
 
  private:
-  void run_within_memory(Executor& executor, Workspace& workspace);
-  void run_until_it_fits(Executor& executor, Workspace& workspace);
-  bool attempt(Executor& executor, Workspace& workspace, const EventRequest& asked);
+  void run_batch(Executor& executor, Workspace& workspace, Batch batch);
+  void run_within_memory(Executor& executor, Workspace& workspace, Batch batch);
+  void run_until_it_fits(Executor& executor, Workspace& workspace, Batch batch);
+  SlotRequest lay_out(Workspace& workspace, Batch batch, Fault fault);
+  bool attempt(Executor& executor, Workspace& workspace, Batch batch);
   void enlarge(Workspace& workspace, const ErrorRecord& record);
   void deliver(Workspace& workspace);
+  void fail_all(const Error& error);
+  void advance(EventStatus status);
 
-  unsigned reruns_ = 0;
-  std::optional<Error> error_;
   std::optional<TimeSpan> times_;
 };
 

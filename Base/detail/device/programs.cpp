@@ -7,6 +7,7 @@
 #include "Base/base_settings.hpp"
 #include "Base/detail/device/device.hpp"
 #include "Base/detail/util/setting_keys.hpp"
+#include "Base/detail/util/text.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -34,9 +35,16 @@ std::string message_of(const Module& module, const ErrorRecord& record) {
   return message;
 }
 
-ShapeOverride override_for(const Settings& settings, std::string_view kernel) {
+std::string full_name(const Module& module, const KernelInfo& kernel) {
+  return fmt::format("{}/{}", module.name, kernel.name);
+}
+
+ShapeOverride override_for(const Settings& settings, const Module& module,
+                           const KernelInfo& kernel) {
   const auto value = [&](const Setting& family) {
-    return static_cast<u32>(settings.integer(with_key(family, key_for(family, kernel))));
+    std::string key = key_for(family, full_name(module, kernel));
+    if (!settings.entries().contains(key)) key = key_for(family, kernel.name);
+    return static_cast<u32>(settings.integer(with_key(family, key)));
   };
   return {value(setting::launch_group_size), value(setting::launch_items_per_group)};
 }
@@ -95,7 +103,7 @@ const LoadedKernels::Loaded* LoadedKernels::find(const Module& module) const {
 LoadedKernels::Loaded LoadedKernels::load(const Module& module) {
   std::vector<u32> group_sizes;
   for (const KernelInfo& kernel : module.kernels) {
-    const ShapeOverride wanted = override_for(settings_, kernel.name);
+    const ShapeOverride wanted = override_for(settings_, module, kernel);
     group_sizes.push_back(launch_shape(kernel, 0, style_, ~u32{0}, wanted).group_size);
   }
   const BuiltModule& built = programs_.build(module, style_, std::move(group_sizes));
@@ -104,8 +112,8 @@ LoadedKernels::Loaded LoadedKernels::load(const Module& module) {
     const KernelInfo& kernel = module.kernels[i];
     loaded.kernels.push_back({built.program.get(), &kernel, i, built.first_kernel_id + i,
                               built.program->max_group_size(i), style_,
-                              override_for(settings_, kernel.name), built.labels[i],
-                              timers_.timer(TimerKind::kernel, kernel.name)});
+                              override_for(settings_, module, kernel), built.labels[i],
+                              timers_.timer(TimerKind::kernel, module.name, kernel.name)});
   }
   return loaded;
 }
@@ -115,20 +123,29 @@ std::string LoadedKernels::last_origin() const {
   return last_origin_;
 }
 
-void LoadedKernels::warn_of_unknown_kernels(const Logger& log) const {
-  std::vector<std::string_view> names;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const Loaded& loaded : loaded_) {
-      for (const KernelInfo& kernel : loaded.module->kernels) names.push_back(kernel.name);
+std::vector<std::string> LoadedKernels::kernels_called(std::string_view name) const {
+  std::vector<std::string> found;
+  const std::lock_guard lock(mutex_);
+  for (const Loaded& loaded : loaded_) {
+    for (const KernelInfo& kernel : loaded.module->kernels) {
+      std::string full = full_name(*loaded.module, kernel);
+      if (kernel.name == name || full == name) found.push_back(std::move(full));
     }
   }
+  return found;
+}
+
+void LoadedKernels::check_launch_settings(const Logger& log) const {
   for (const auto& [key, entry] : settings_.entries()) {
-    const bool is_shape = is_key_of(setting::launch_group_size, key) ||
-                          is_key_of(setting::launch_items_per_group, key);
-    if (!is_shape || std::ranges::count(names, key.substr(key.rfind('.') + 1)) != 0) continue;
-    log.warning(fmt::format("{}{}{} names no kernel that is loaded", entry.origin,
-                            entry.origin.empty() ? "" : ": ", key));
+    if (!is_key_of(setting::launch_group_size, key) &&
+        !is_key_of(setting::launch_items_per_group, key))
+      continue;
+    const std::vector<std::string> meant = kernels_called(key.substr(key.rfind('.') + 1));
+    if (meant.size() == 1) continue;
+    log.warning(fmt::format(
+        "{}{}{} names {}", entry.origin, entry.origin.empty() ? "" : ": ", key,
+        meant.empty() ? "no kernel that is loaded"
+                      : "several kernels; to set one alone, call it one of " + listed(meant)));
   }
 }
 

@@ -63,8 +63,8 @@ class LoadedKernels {
   [[nodiscard]] std::span<const LoadedKernel> if_built(const Module& module) const;
   [[nodiscard]] ShapeStyle style() const { return style_; }
   [[nodiscard]] std::string last_origin() const;
-  /// Warns of shapes in the settings for kernels that no loaded module has.
-  void warn_of_unknown_kernels(const Logger& log) const;
+  /// Warns of shapes in the settings that name no loaded kernel, or several.
+  void check_launch_settings(const Logger& log) const;
 
  private:
   struct Loaded {
@@ -72,6 +72,7 @@ class LoadedKernels {
     std::vector<LoadedKernel> kernels;
   };
   const Loaded* find(const Module& module) const;
+  std::vector<std::string> kernels_called(std::string_view name) const;
   Loaded load(const Module& module);
 
   Programs& programs_;

@@ -1,20 +1,29 @@
 #include "Base/detail/device/timers.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace gpureco::detail {
 
 Timers::Timers(std::size_t trace_limit) : trace_limit_(trace_limit) {
-  for (const char* name : {"upload", "download", "copy", "fill"}) timer(TimerKind::transfer, name);
+  for (const char* name : {"upload", "download", "copy", "fill"})
+    timer(TimerKind::transfer, {}, name);
 }
 
-TimerId Timers::timer(TimerKind kind, std::string_view name) {
+TimerId Timers::timer(TimerKind kind, std::string_view owner, std::string_view name) {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find_if(
-      timers_, [&](const Timer& known) { return known.kind == kind && known.name == name; });
-  const auto id = static_cast<TimerId>(found - timers_.begin());
-  if (found == timers_.end()) timers_.push_back({kind, std::string(name)});
-  return id;
+  std::string shown(name);
+  for (TimerId id = 0; id < timers_.size(); ++id) {
+    const auto& [its_owner, its_name] = owners_and_names_[id];
+    if (timers_[id].kind != kind || its_name != name) continue;
+    if (its_owner == owner) return id;
+    timers_[id].name = fmt::format("{}/{}", its_owner, name);
+    shown = fmt::format("{}/{}", owner, name);
+  }
+  owners_and_names_.emplace_back(owner, name);
+  timers_.push_back({kind, shown});
+  return static_cast<TimerId>(timers_.size() - 1);
 }
 
 void Timers::add(std::span<const TimedCommand> commands, unsigned stream) {

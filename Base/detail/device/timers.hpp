@@ -30,8 +30,9 @@ class Timers {
   /// The trace keeps the first `trace_limit` spans.
   explicit Timers(std::size_t trace_limit);
 
-  /// Finds or makes one.
-  TimerId timer(TimerKind kind, std::string_view name);
+  /// Finds or makes one. `owner` is a step's chain or a kernel's module. Where two owners use one
+  /// name, both timers are called "owner/name".
+  TimerId timer(TimerKind kind, std::string_view owner, std::string_view name);
   /// Takes commands that ran one after the other. A step lasts from its first command to its last.
   void add(std::span<const TimedCommand> commands, unsigned stream);
 
@@ -50,6 +51,7 @@ class Timers {
   const std::size_t trace_limit_;
   mutable std::mutex mutex_;
   std::vector<Timer> timers_;
+  std::vector<std::pair<std::string, std::string>> owners_and_names_;  ///< One for each timer.
   std::vector<Span> trace_;
 };
 

@@ -121,16 +121,30 @@ void Runtime::note_stream_failure(const Error& error) {
   if (!stream_failure_) stream_failure_ = error;
 }
 
-void Runtime::add_chain(const std::shared_ptr<EventSource>& chain, SettingsTable table) {
+std::string Runtime::add_chain(const std::shared_ptr<EventSource>& chain, std::string_view name,
+                               SettingsTable table) {
   const std::lock_guard lock(mutex_);
   throw_if_finalized();
-  tables_.push_back(table);
+  const auto is_same = [&](SettingsTable known) {
+    return known.data() == table.data() && known.size() == table.size();
+  };
+  if (std::ranges::none_of(tables_, is_same)) tables_.push_back(table);
   check_keys(settings(), tables_, false);
-  chains_.push_back(chain);
+  std::string unique(name);
+  const auto is_taken = [&](const auto& known) { return known.first == unique; };
+  for (int number = 2; std::ranges::any_of(chains_, is_taken); ++number) {
+    unique = std::string(name) + "#" + std::to_string(number);
+  }
+  return chains_.emplace_back(unique, chain).first;
+}
+
+void Runtime::remove_chain(const EventSource& chain) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(chains_, [&](const auto& known) { return known.second.get() == &chain; });
 }
 
 void Runtime::check_all_keys() {
-  kernels_.warn_of_unknown_kernels(log());
+  kernels_.check_launch_settings(log());
   const std::lock_guard lock(mutex_);
   settings().check(tables_);
 }
@@ -157,9 +171,7 @@ std::vector<std::shared_ptr<StreamState>> Runtime::streams() {
 std::vector<std::shared_ptr<EventSource>> Runtime::chains() {
   std::vector<std::shared_ptr<EventSource>> alive;
   const std::lock_guard lock(mutex_);
-  for (const auto& weak : chains_) {
-    if (auto chain = weak.lock()) alive.push_back(std::move(chain));
-  }
+  for (const auto& [name, chain] : chains_) alive.push_back(chain);
   return alive;
 }
 
@@ -179,8 +191,17 @@ bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
   return true;
 }
 
+// A second caller waits for the first. It may be a callback, so those are awaited without the lock.
 void Runtime::finalize() {
-  if (is_finalized_.exchange(true)) return;
+  {
+    const std::lock_guard lock(finalizing_);
+    if (!is_finalized_.exchange(true)) end_work();
+  }
+  const auto timeout = watchdog().timeout();
+  device().completions().callbacks().drain(timeout.count() == 0 ? Deadline() : Deadline(timeout));
+}
+
+void Runtime::end_work() {
   for (const auto& chain : chains()) chain->close();
   for (const auto& stream : streams()) stream->unfinished();  // Checks for kernels' errors.
   workers_.stop();
@@ -195,8 +216,6 @@ void Runtime::finalize() {
   const auto fallback = fallback_;
   lock.unlock();
   if (fallback) fallback->finalize();
-  const auto timeout = watchdog().timeout();
-  device().completions().callbacks().drain(timeout.count() == 0 ? Deadline() : Deadline(timeout));
 }
 
 void Runtime::throw_if_finalized() const {

@@ -63,8 +63,10 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   void note_stream_failure(const Error& error);
   unsigned next_stream_id() { return stream_ids_++; }
 
-  /// Checks the keys of the chain's table.
-  void add_chain(const std::shared_ptr<EventSource>& chain, SettingsTable table);
+  /// Checks the keys of the chain's table. Returns its name, numbered if another chain has it.
+  std::string add_chain(const std::shared_ptr<EventSource>& chain, std::string_view name,
+                        SettingsTable table);
+  void remove_chain(const EventSource& chain);
   /// Throws for a key that no table so far has.
   void check_all_keys();
   /// The fault to inject, for the first caller only.
@@ -78,6 +80,7 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   void device_failed(const Error& error) override;
 
  private:
+  void end_work();
   std::vector<std::shared_ptr<StreamState>> streams();
   std::vector<std::shared_ptr<EventSource>> chains();
 
@@ -90,11 +93,12 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   Workers workers_;
   std::atomic<unsigned> stream_ids_ = 0;
   std::atomic<bool> is_finalized_ = false;
+  std::mutex finalizing_;
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<StreamState>> streams_;
   std::vector<std::shared_ptr<StreamState>> spare_streams_;
-  std::vector<std::weak_ptr<EventSource>> chains_;
+  std::vector<std::pair<std::string, std::shared_ptr<EventSource>>> chains_;
   std::vector<SettingsTable> tables_;
   std::shared_ptr<Runtime> fallback_;
   std::optional<Error> stream_failure_;

@@ -23,6 +23,10 @@ std::size_t lowest_free_offset(const std::vector<Region::Held>& held, std::size_
   return first_fit(taken, start, bytes);
 }
 
+std::size_t condition_bytes(const SlotRequest& request) {
+  return request.conditions ? request.conditions->back().extent.end() : 0;
+}
+
 }  // namespace
 
 class Arena::Allocating {
@@ -43,7 +47,7 @@ class Arena::Allocating {
 };
 
 Arena::Lease::~Lease() {
-  if (!is_over_) arena_.end_lease(slot_);
+  if (!is_over_) arena_.end_lease(slot_, conditions_);
 }
 
 Arena::Arena(const std::shared_ptr<Device>& device, const Settings& settings)
@@ -66,53 +70,81 @@ Arena::Lease Arena::lease() {
   Lock lock(mutex_);
   wait(lock, [&] { return !is_closed_; });
   ++leases_;
-  return {*this, nullptr};
+  return {*this, nullptr, nullptr};
 }
 
 Arena::Lease Arena::lease_slot(const SlotRequest& request) {
   Lock lock(mutex_);
   const std::size_t size_before = memory_.size();
-  Lease leased(*this, &take_slot(lock, request));
+  Lease leased = take_slot(lock, request);
   const std::size_t size = memory_.size();
   lock.unlock();
   if (size > size_before) device_->log().debug("the arena has grown to " + format_bytes(size));
   return leased;
 }
 
-Region& Arena::take_slot(Lock& lock, const SlotRequest& request) {
+Arena::Lease Arena::take_slot(Lock& lock, const SlotRequest& request) {
   const Allocating allocating(*this, lock);
-  Region& slot = find_slot(lock, request);
-  slot.name.assign("an event of ").append(request.name);
-  slot.labels = request.labels;
-  slot.ranges.assign(request.ranges.begin(), request.ranges.end());
-  slot.is_leased = true;
-  count_use(slot.leased_bytes = request.bytes);
+  const auto [slot, conditions] = find_slot(lock, request);
+  slot->name.assign("an event of ").append(request.name);
+  slot->labels = request.labels;
+  slot->ranges.assign(request.ranges.begin(), request.ranges.end());
+  slot->leased_bytes = request.bytes;
+  for (Region* region : {slot, conditions}) {
+    if (region != nullptr && region->leases++ == 0) count_use(region->leased_bytes);
+  }
   ++slot_leases_;
   ++leases_;
-  return slot;
+  return {*this, slot, conditions};
 }
 
-void Arena::end_lease(Region* slot) {
+void Arena::end_lease(Region* slot, Region* conditions) {
   const std::lock_guard lock(mutex_);
   --leases_;
-  if (slot != nullptr) {
-    --slot_leases_;
-    slot->is_leased = false;
-    used_bytes_ -= slot->leased_bytes;
+  if (slot != nullptr) --slot_leases_;
+  for (Region* region : {slot, conditions}) {
+    if (region != nullptr && --region->leases == 0) used_bytes_ -= region->leased_bytes;
   }
   changed_.notify_all();
 }
 
-Region& Arena::find_slot(Lock& lock, const SlotRequest& request) {
+// OpenCL forbids writing a memory object that a kernel reads, so a new version takes a region that
+// no event uses: best one of the same chain, which has all that has not changed.
+Region* Arena::conditions_for(const SlotRequest& request) {
+  const std::size_t bytes = condition_bytes(request);
+  Region* found = nullptr;
+  for (const auto& region : memory_.regions()) {
+    if (region->chain != request.labels.get()) continue;
+    if (region->conditions.lock() == request.conditions) return region.get();
+    if (region->leases == 0 && region->data_bytes >= bytes) found = region.get();
+  }
+  if (found == nullptr) found = new_region(Region::Role::conditions, bytes, bytes);
+  if (found == nullptr) return nullptr;
+  found->name.assign("the conditions of ").append(request.name);
+  found->chain = request.labels.get();
+  found->conditions = request.conditions;
+  found->buffers = *request.conditions;
+  found->leased_bytes = bytes;
+  return found;
+}
+
+// The slot, and the region for its conditions.
+std::pair<Region*, Region*> Arena::find_slot(Lock& lock, const SlotRequest& request) {
   while (true) {
-    if (Region* slot = idle_slot(request.bytes)) return *slot;
-    if (Region* slot = new_slot(request.bytes)) return *slot;
-    if (memory_.remove_idle_slots()) continue;
+    Region* const conditions = request.conditions ? conditions_for(request) : nullptr;
+    if (conditions != nullptr || !request.conditions) {
+      Region* slot = idle_slot(request.bytes);
+      if (slot == nullptr)
+        slot = new_region(Region::Role::event, with_headroom(request.bytes), request.bytes);
+      if (slot != nullptr) return {slot, conditions};
+    }
+    if (memory_.remove_idle()) continue;
     const bool is_largest = memory_.size() >= memory_.limit() || was_refused_;
     if (const std::size_t in_flight = slot_leases_; in_flight > 0 && is_largest) {
       wait(lock, [&] { return slot_leases_ < in_flight; });
     } else if (!grow_for(lock, request) && !reclaim(lock)) {
-      throw_full("an event", request.bytes, &request);
+      throw_full(request.conditions ? "an event with its conditions" : "an event",
+                 request.bytes + condition_bytes(request), &request);
     }
   }
 }
@@ -120,17 +152,17 @@ Region& Arena::find_slot(Lock& lock, const SlotRequest& request) {
 Region* Arena::idle_slot(std::size_t bytes) {
   Region* best = nullptr;
   for (const auto& region : memory_.regions()) {
-    if (region->role != Region::Role::event || region->is_leased) continue;
+    if (region->role != Region::Role::event || region->leases != 0) continue;
     if (region->data_bytes < bytes) continue;
     if (best == nullptr || region->data_bytes < best->data_bytes) best = region.get();
   }
   return best;
 }
 
-Region* Arena::new_slot(std::size_t bytes) {
-  Region& slot = memory_.add_region(Region::Role::event, {});
-  if (memory_.carve(slot, with_headroom(bytes)) || memory_.carve(slot, bytes)) return &slot;
-  memory_.remove_region(slot);
+Region* Arena::new_region(Region::Role role, std::size_t ample, std::size_t least) {
+  Region& region = memory_.add_region(role, {});
+  if (memory_.carve(region, ample) || memory_.carve(region, least)) return &region;
+  memory_.remove_region(region);
   return nullptr;
 }
 
@@ -138,11 +170,19 @@ bool Arena::grow_for(Lock& lock, const SlotRequest& request) {
   const auto slot_bytes = [&](std::size_t data) {
     return memory_.region_bytes(Region::Role::event, data);
   };
-  const std::size_t needed = memory_.kept_bytes() + slot_bytes(request.bytes);
+  const std::size_t conditions =
+      memory_.region_bytes(Region::Role::conditions, condition_bytes(request));
+  const std::size_t needed = memory_.kept_bytes() + conditions + slot_bytes(request.bytes);
   if (needed > memory_.limit()) return false;
-  std::size_t wanted = memory_.kept_bytes() + slot_bytes(with_headroom(request.bytes));
+  // With room for their next version too, an update need not stop anyone.
+  std::size_t wanted =
+      memory_.kept_bytes() + 2 * conditions + slot_bytes(with_headroom(request.bytes));
   for (const auto& region : memory_.regions()) {
-    if (region->is_leased) wanted += slot_bytes(with_headroom(region->leased_bytes));
+    if (region->role == Region::Role::event && region->leases != 0) {
+      wanted += slot_bytes(with_headroom(region->leased_bytes));
+    } else if (const auto held = region->conditions.lock(); held && held != request.conditions) {
+      wanted += region->place.bytes;
+    }
   }
   await_no_lease(lock);
   // Growing by a part of the whole keeps the number of stops small.
@@ -259,7 +299,7 @@ MemoryStatistics Arena::unlocked_statistics() const {
 void Arena::throw_full(std::string_view what, std::size_t bytes, const SlotRequest* event) const {
   MemoryStatistics memory = unlocked_statistics();
   if (event != nullptr) {
-    memory.map.push_back({"the event that does not fit", memory_.kept_bytes(), bytes,
+    memory.map.push_back({"the event that does not fit", memory_.kept_bytes(), event->bytes,
                           describe_buffers(event->ranges, *event->labels)});
   }
   throw Error(ErrorKind::out_of_memory,

@@ -19,12 +19,14 @@ struct BufferRequest {
   bool guarded = false;
 };
 
-/// The slot that one event needs.
+/// The slot that one event or batch needs.
 struct SlotRequest {
   std::string_view name;
   std::size_t bytes = 0;
   std::span<const LiveRange> ranges;
   std::shared_ptr<const std::vector<BufferPlace>> labels;  ///< One for each range.
+  /// Where its conditions lie in a region of their own; null if it needs none.
+  std::shared_ptr<const std::vector<Region::Held>> conditions{};
 };
 
 /// Regions move only while nobody has a lease. To move them, the arena grants no new lease and
@@ -35,16 +37,23 @@ class Arena {
   /// While it lasts, commands may use the regions. One from `lease_slot` has a slot of its own.
   class Lease {
    public:
-    Lease(Arena& arena, Region* slot) : arena_(arena), slot_(slot) {}
+    Lease(Arena& arena, Region* slot, Region* conditions)
+        : arena_(arena), slot_(slot), conditions_(conditions) {}
     Lease(Lease&& other) noexcept
-        : arena_(other.arena_), slot_(other.slot_), is_over_(std::exchange(other.is_over_, true)) {}
+        : arena_(other.arena_),
+          slot_(other.slot_),
+          conditions_(other.conditions_),
+          is_over_(std::exchange(other.is_over_, true)) {}
     Lease& operator=(Lease&&) = delete;
     ~Lease();
     [[nodiscard]] Region& slot() const { return *slot_; }
+    /// Null unless they were asked for. The lessee uploads what the region lacks.
+    [[nodiscard]] Region* conditions() const { return conditions_; }
 
    private:
     Arena& arena_;
     Region* slot_;
+    Region* conditions_;
     bool is_over_ = false;
   };
 
@@ -82,13 +91,14 @@ class Arena {
   void wait(Lock& lock, Predicate is_over);
   void await_no_lease(Lock& lock);
   Region* idle_slot(std::size_t bytes);
-  Region* new_slot(std::size_t bytes);
-  Region& find_slot(Lock& lock, const SlotRequest& request);
-  Region& take_slot(Lock& lock, const SlotRequest& request);
+  Region* new_region(Region::Role role, std::size_t ample, std::size_t least);
+  Region* conditions_for(const SlotRequest& request);
+  std::pair<Region*, Region*> find_slot(Lock& lock, const SlotRequest& request);
+  Lease take_slot(Lock& lock, const SlotRequest& request);
   bool grow_for(Lock& lock, const SlotRequest& request);
   bool reclaim(Lock& lock);
   void make_room(Lock& lock, Region& region, std::size_t data_bytes, std::string_view buffer);
-  void end_lease(Region* slot);
+  void end_lease(Region* slot, Region* conditions);
   void count_use(std::size_t bytes);
   [[nodiscard]] MemoryStatistics unlocked_statistics() const;
   [[noreturn]] void throw_full(std::string_view what, std::size_t bytes,

@@ -51,7 +51,9 @@ std::size_t least_data_bytes(const Region& region) {
 
 SlotPlace describe_region(const Region& region) {
   SlotPlace slot{region.name, region.place.offset, region.place.bytes, {}};
-  const char* lifetime = region.role == Region::Role::permanent ? "permanent" : "held";
+  const char* lifetime = region.role == Region::Role::held ? "held"
+                         : region.is_kept()                ? "permanent"
+                                                           : "conditions";
   for (const auto& [name, extent] : region.buffers) {
     slot.buffers.push_back({name, extent.offset, extent.bytes, lifetime});
   }
@@ -97,14 +99,14 @@ ArenaMemory::ArenaMemory(const std::shared_ptr<Device>& device, const Settings& 
 }
 
 std::size_t ArenaMemory::region_bytes(Region::Role role, std::size_t data_bytes) const {
-  const std::size_t constants = role == Region::Role::permanent ? 0 : constant_bytes_;
-  return round_up(constants, alignment_) + round_up(data_bytes, alignment_);
+  const bool is_slot = role == Region::Role::held || role == Region::Role::event;
+  return round_up(is_slot ? constant_bytes_ : 0, alignment_) + round_up(data_bytes, alignment_);
 }
 
 std::size_t ArenaMemory::kept_bytes() const {
   std::size_t bytes = 0;
   for (const auto& region : regions_) {
-    if (region->role != Region::Role::event) bytes += region->place.bytes;
+    if (region->is_kept()) bytes += region->place.bytes;
   }
   return bytes;
 }
@@ -120,9 +122,9 @@ void ArenaMemory::remove_region(const Region& region) {
   std::erase_if(regions_, [&](const auto& known) { return known.get() == &region; });
 }
 
-bool ArenaMemory::remove_idle_slots() {
+bool ArenaMemory::remove_idle() {
   return 0 != std::erase_if(regions_, [](const auto& region) {
-           return region->role == Region::Role::event && !region->is_leased;
+           return !region->is_kept() && region->leases == 0 && region->conditions.expired();
          });
 }
 
@@ -140,7 +142,7 @@ bool ArenaMemory::carve(Region& region, std::size_t data_bytes) {
 }
 
 bool ArenaMemory::rebuild(std::size_t bytes, Region* resized, std::size_t data_bytes) {
-  remove_idle_slots();
+  std::erase_if(regions_, [](const auto& region) { return !region->is_kept(); });
   std::vector<Saved> kept;
   for (const auto& region : regions_) {
     if (region->place.bytes != 0 || region.get() == resized) kept.push_back(save(*region));
@@ -161,7 +163,7 @@ bool ArenaMemory::rebuild(std::size_t bytes, Region* resized, std::size_t data_b
 }
 
 bool ArenaMemory::has_slack(const Region& region) const {
-  return region.role != Region::Role::event &&
+  return region.is_kept() &&
          region_bytes(region.role, least_data_bytes(region)) < region.place.bytes;
 }
 

@@ -32,8 +32,8 @@ class ArenaMemory {
 
   Region& add_region(Region::Role role, std::string_view name);
   void remove_region(const Region& region);
-  /// Whether there were any.
-  bool remove_idle_slots();
+  /// Removes the idle slots, and the conditions that have expired. Whether there were any.
+  bool remove_idle();
   /// Gives a region a new place in free space, without its contents. False if there is none.
   bool carve(Region& region, std::size_t data_bytes);
 

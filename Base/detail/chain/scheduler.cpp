@@ -1,0 +1,301 @@
+#include "Base/detail/chain/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "Base/base_settings.hpp"
+#include "Base/detail/util/text.hpp"
+#include "Base/detail/util/waiting.hpp"
+
+namespace gpureco::detail {
+namespace {
+
+std::size_t count_of(const Runtime& runtime, const Setting& setting) {
+  return static_cast<std::size_t>(runtime.settings().integer(setting));
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const std::shared_ptr<Runtime>& runtime, std::string_view name)
+    : chain_(runtime, name),
+      most_running_(count_of(*runtime, setting::in_flight)),
+      backlog_(count_of(*runtime, setting::backlog)),
+      wanted_batch_(count_of(*runtime, setting::batch)),
+      batch_wait_(runtime->settings().real(setting::batch_wait_ms)),
+      binding_(chain_.home()) {
+  if (most_running_ <= count_of(*runtime, setting::streams)) return;
+  runtime->log().warning("in_flight is above streams, so only that many events run at once");
+}
+
+std::size_t Scheduler::batch_size() const {
+  return chain_.plan().allows_batches() ? wanted_batch_ : 1;
+}
+
+// A whole batch must be able to gather while the others run.
+std::size_t Scheduler::max_pending() const {
+  const std::size_t batch = batch_size();
+  return most_running_ * batch + (batch == 1 ? backlog_ : std::max(backlog_, batch));
+}
+
+ChainStatistics Scheduler::statistics() const {
+  const std::lock_guard lock(mutex_);
+  ChainStatistics result = tally_.statistics();
+  result.waiting = waiting_.size();
+  result.running = admitted_ - waiting_.size();
+  return result;
+}
+
+void Scheduler::open() {
+  if (is_open_) return;
+  const auto lock = chain_.lock_users_code();
+  if (is_open_) return;
+  chain_.freeze();
+  warn_of_unused_batch();
+  learnt_capacities_.resize(chain_.plan().capacities.size());
+  // A worker may still hold one job when the next starts. Without these spares, the pools would
+  // allocate on the first day that this happens.
+  std::vector<std::shared_ptr<void>> spares;
+  started_.reserve(2 * most_running_ + 1);
+  for (std::size_t i = 0; i < started_.capacity(); ++i) spares.push_back(make_job());
+  for (std::size_t i = 0; i < 2 * batch_size(); ++i) {
+    spares.push_back(make_submission());
+    spares.push_back(chain_.runtime().device().completions().make());
+  }
+  chain_.runtime().watchdog().listen(shared_from_this());
+  is_open_ = true;
+}
+
+void Scheduler::warn_of_unused_batch() const {
+  if (batch_size() == wanted_batch_) return;
+  const ChainPlan& plan = chain_.plan();
+  std::vector<std::string> steps;
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    if (!plan.batched_steps.test(i)) steps.push_back(plan.steps[i]);
+  }
+  chain_.runtime().log().warning(fmt::format(
+      "batch is {}, but the chain {} runs its events one by one: these steps allow no batches: {}",
+      wanted_batch_, plan.name, listed(steps)));
+}
+
+std::shared_ptr<Submission> Scheduler::make_submission() {
+  std::shared_ptr<Submission> event = submissions_.acquire();
+  const ChainPlan& plan = chain_.plan();
+  event->inputs.reserve(plan.inputs.size());
+  event->outcome.downloads.reserve(
+      static_cast<std::size_t>(std::ranges::count_if(plan.buffers, &PlannedBuffer::is_downloaded)));
+  return event;
+}
+
+std::shared_ptr<Job> Scheduler::make_job() {
+  std::shared_ptr<Job> job = jobs_.acquire();
+  job->events.reserve(batch_size());
+  return job;
+}
+
+Scheduler::Submitted Scheduler::submit(std::span<const NamedInput> inputs,
+                                       const SubmitOptions& options) {
+  const auto self = shared_from_this();  // The chain may end while a driver holds up `stage`.
+  chain_.runtime().throw_if_finalized();
+  open();
+  std::shared_ptr<Submission> event = make_submission();
+  event->take(chain_.plan(), inputs, options);
+  event->configuration = chain_.current();
+  event->completion = chain_.runtime().device().completions().make();
+  event->output = outputs_.acquire();
+  Submitted submitted{event->completion, event->output};
+  const std::stop_callback on_stop(options.stop, [this] {
+    const std::lock_guard lock(mutex_);
+    changed_.notify_all();
+  });
+  Lock lock(mutex_);
+  await_room(lock, options);
+  if (!failure_) stage(lock, *event);
+  if (const std::optional<Error> error = failure_ ? failure_ : event->error) {
+    fail(*event, *error);
+  } else {
+    ++admitted_;
+    event->fault = chain_.runtime().take_fault();
+    waiting_.push(std::move(event));
+    start_waiting(lock);
+  }
+  return submitted;
+}
+
+void Scheduler::await_room(Lock& lock, const SubmitOptions& options) {
+  const auto has_room = [&] { return admitted_ + staging_ < max_pending(); };
+  wait_until(changed_, lock, options.deadline,
+             [&] { return is_closed_ || has_room() || options.stop.stop_requested(); });
+  throw_if_closed();
+  if (has_room()) return;
+  throw Error(
+      options.stop.stop_requested() ? ErrorKind::cancelled : ErrorKind::timeout,
+      fmt::format("the chain {} is still full, and did not take the event", chain_.plan().name));
+}
+
+void Scheduler::stage(Lock& lock, Submission& event) {
+  const std::shared_ptr<HostPool> host = binding_->runtime->host_pool().shared_from_this();
+  const unsigned failures = failures_;
+  ++staging_;
+  lock.unlock();
+  try {
+    event.stage(*host);
+  } catch (...) {
+    event.error = current_error(ErrorKind::out_of_memory);
+  }
+  lock.lock();
+  if (failures == failures_) --staging_;
+  throw_if_closed();
+}
+
+void Scheduler::throw_if_closed() const {
+  if (is_closed_) throw Error(ErrorKind::usage, "the chain was closed, and takes no events");
+}
+
+void Scheduler::fail(Submission& event, const Error& error) {
+  event.error = error;
+  tally_.count(event, false);
+  event.completion->end(error);
+  changed_.notify_all();
+}
+
+void Scheduler::fill_batch() {
+  if (filling_ == nullptr) return;
+  auto& batch = filling_->events;
+  const auto has_room = [&] { return batch.size() < batch_size() && !batch.front()->keep_steps; };
+  while (has_room() && !waiting_.empty() &&
+         batch.front()->can_share_a_batch_with(*waiting_.front())) {
+    batch.push_back(waiting_.pop());
+  }
+  if (has_room() && waiting_.empty()) return;
+  filling_ = nullptr;
+  if (batch_wait_.count() > 0) changed_.notify_all();
+}
+
+// Unlocks, so that the worker which it wakes does not run into the mutex.
+void Scheduler::start_waiting(Lock& lock) {
+  for (fill_batch(); running_ < most_running_ && !waiting_.empty(); fill_batch()) {
+    std::shared_ptr<Job> job = started_.emplace_back(make_job());
+    job->scheduler = shared_from_this();
+    job->binding = binding_;
+    job->events.push_back(waiting_.pop());
+    filling_ = job.get();
+    fill_batch();
+    ++running_;
+    const std::shared_ptr<Runtime> runtime = binding_->runtime;
+    const bool has_more = running_ < most_running_ && !waiting_.empty();
+    lock.unlock();
+    runtime->workers().post(std::move(job));
+    if (!has_more) return;
+    lock.lock();
+  }
+  lock.unlock();
+}
+
+std::shared_ptr<Workspace> Scheduler::begin(const Job& job) {
+  Lock lock(mutex_);
+  if (batch_wait_.count() > 0)
+    changed_.wait_for(lock, batch_wait_, [&] { return filling_ != &job || is_closed_; });
+  if (filling_ == &job) filling_ = nullptr;
+  std::shared_ptr<Workspace> workspace = workspaces_.acquire();
+  workspace->learnt_capacities = learnt_capacities_;
+  return workspace;
+}
+
+bool Scheduler::claim(Job& job, const Workspace* workspace) {
+  const std::lock_guard lock(mutex_);
+  if (job.binding->runtime->watchdog().has_failed()) return false;
+  if (workspace != nullptr) {
+    std::ranges::transform(learnt_capacities_, workspace->learnt_capacities,
+                           learnt_capacities_.begin(), std::ranges::max);
+  }
+  return job.is_claimed = true;
+}
+
+void Scheduler::make_way(const Job& job) {
+  Lock lock(mutex_);
+  --running_;
+  admitted_ -= job.events.size();
+  for (const auto& event : job.events) tally_.count(*event, job.binding != chain_.home());
+  start_waiting(lock);
+  changed_.notify_all();
+}
+
+void Scheduler::forget(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(started_, [&](const auto& started) { return started.get() == &job; });
+  if (is_closed_) changed_.notify_all();
+}
+
+void Scheduler::collect_unfinished(std::vector<Event>& handles) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& job : started_) {
+    for (const auto& event : job->events) handles.push_back(Access::handle(event->completion));
+  }
+  for (const auto& event : waiting_) handles.push_back(Access::handle(event->completion));
+}
+
+void Scheduler::close() {
+  Lock lock(mutex_);
+  is_closed_ = true;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return admitted_ == 0 && started_.empty(); });
+}
+
+void Scheduler::device_failed(const Error& error) {
+  Lock lock(mutex_);
+  const std::shared_ptr<Runtime> failed = binding_->runtime;
+  const bool needs_no_device = is_closed_ && admitted_ == 0;
+  lock.unlock();
+  if (failed->policy() == FailurePolicy::skip) {
+    return give_up(Error(ErrorKind::skipped, std::string("skipped, because ") + error.what()));
+  }
+  if (failed->policy() == FailurePolicy::fail || needs_no_device) return give_up(error);
+  try {
+    go_on_with(failed->fallback());
+  } catch (...) {
+    give_up(Error(error.kind(), fmt::format("{}; and the fallback failed: {}", error.what(),
+                                            current_error(ErrorKind::device).what())));
+  }
+}
+
+// The submissions themselves may still be with their workers, so fresh ones take their requests.
+void Scheduler::take_back_unclaimed() {
+  Fifo<std::shared_ptr<Submission>> again;
+  for (const auto& job : started_) {
+    if (job->is_claimed) continue;
+    for (const auto& lost : job->events) {
+      again.push(make_submission());
+      static_cast<EventRequest&>(*again.back()) = *lost;
+    }
+    --running_;
+  }
+  std::erase_if(started_, [](const auto& job) { return !job->is_claimed; });
+  while (!waiting_.empty()) again.push(waiting_.pop());
+  waiting_ = std::move(again);
+  filling_ = nullptr;
+  staging_ = 0;
+  ++failures_;
+  changed_.notify_all();
+}
+
+void Scheduler::go_on_with(const std::shared_ptr<Runtime>& fallback) {
+  const auto binding = std::make_shared<ChainBinding>(ChainBinding{fallback});
+  chain_.bind(*binding);
+  Lock lock(mutex_);
+  binding_ = binding;
+  take_back_unclaimed();
+  start_waiting(lock);
+  fallback->watchdog().listen(shared_from_this());
+}
+
+void Scheduler::give_up(const Error& error) {
+  std::vector<std::shared_ptr<Submission>> ended;
+  const std::lock_guard lock(mutex_);
+  failure_ = error;
+  take_back_unclaimed();
+  for (; !waiting_.empty(); --admitted_) fail(*ended.emplace_back(waiting_.pop()), error);
+}
+
+}  // namespace gpureco::detail

@@ -1,0 +1,91 @@
+// A chain's events: their admission, their batches, their turn on the device, and their fate when
+// it fails.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "Base/detail/chain/job.hpp"
+#include "Base/detail/chain/tally.hpp"
+
+namespace gpureco::detail {
+
+class Scheduler : public EventSource,
+                  public FailureListener,
+                  public std::enable_shared_from_this<Scheduler> {
+ public:
+  Scheduler(const std::shared_ptr<Runtime>& runtime, std::string_view name);
+
+  ChainState& chain() { return chain_; }
+  [[nodiscard]] std::size_t max_pending() const;
+  [[nodiscard]] ChainStatistics statistics() const;
+
+  struct Submitted {
+    std::shared_ptr<Completion> completion;
+    std::shared_ptr<EventOutput> output;
+  };
+  Submitted submit(std::span<const NamedInput> inputs, const SubmitOptions& options);
+
+  void collect_unfinished(std::vector<Event>& handles) override;
+  void close() override;
+  void device_failed(const Error& error) override;
+
+  // What a job calls, in this order.
+  /// Waits up to `batch_wait_ms` for its batch to fill. After this, it gets no more events.
+  std::shared_ptr<Workspace> begin(const Job& job);
+  /// False if the device has failed, and so the events are no longer the job's.
+  bool claim(Job& job, const Workspace* workspace);
+  void make_way(const Job& job);
+  void forget(const Job& job);
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  [[nodiscard]] std::size_t batch_size() const;
+  void open();
+  void warn_of_unused_batch() const;
+  std::shared_ptr<Submission> make_submission();
+  std::shared_ptr<Job> make_job();
+  void await_room(Lock& lock, const SubmitOptions& options);
+  void stage(Lock& lock, Submission& event);
+  void throw_if_closed() const;
+  void fail(Submission& event, const Error& error);
+  void fill_batch();
+  void start_waiting(Lock& lock);
+  void take_back_unclaimed();
+  void go_on_with(const std::shared_ptr<Runtime>& fallback);
+  void give_up(const Error& error);
+
+  ChainState chain_;
+  const std::size_t most_running_;
+  const std::size_t backlog_;
+  const std::size_t wanted_batch_;
+  const std::chrono::duration<double, std::milli> batch_wait_;
+  Pool<Submission> submissions_;
+  Pool<EventOutput> outputs_;
+  Pool<Job> jobs_;
+  Pool<Workspace> workspaces_;
+  std::atomic<bool> is_open_ = false;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<const ChainBinding> binding_;  ///< Where events go now.
+  Fifo<std::shared_ptr<Submission>> waiting_;
+  std::vector<std::shared_ptr<Job>> started_;  ///< Until their events have ended.
+  Job* filling_ = nullptr;    ///< The last that was started, while it takes more events.
+  std::size_t running_ = 0;   ///< Jobs.
+  std::size_t admitted_ = 0;  ///< Events that are waiting or running.
+  /// Events that have room, and are being copied. A stuck device may hold them up for ever, so
+  /// nobody waits for them, and a failure begins the count again.
+  std::size_t staging_ = 0;
+  unsigned failures_ = 0;
+  std::vector<u32> learnt_capacities_;
+  Tally tally_;
+  std::optional<Error> failure_;  ///< What every event gets from now on.
+  bool is_closed_ = false;
+};
+
+}  // namespace gpureco::detail
