@@ -119,7 +119,7 @@ void Tracking::change(std::string_view key, std::string_view value) {
   Settings settings;
   settings.set(key, value).check(std::array{tracking_settings()});
   for_each_parameter(settings, [&](const Setting& setting, auto member, auto number) {
-    if (setting.key == key) set(parameters_.member(member), number);
+    if (setting.key == key) change_setting(key, value, parameters_.member(member), number);
   });
 }
 

@@ -2,7 +2,6 @@
 #include <malloc.h>
 
 #include <future>
-#include <latch>
 
 #include "Base/detail/exec/runtime.hpp"
 #include "test/Base/sifting_chain.hpp"
@@ -91,20 +90,22 @@ TEST_F(Service, UploadsOnlyTheConditionsThatChanged) {
 }
 
 TEST_F(Service, UploadsConditionsWhileAnEventHoldsTheOldOnes) {
-  std::latch go(1);
   auto& chain = start({"in_flight=2"}).add_chain<SiftingChain>();
   expect_sifted(chain.submit_readout(readout(4)).get(patience), readout(4));
-  // A step of another chain keeps its slot, as a long event would.
-  auto& slow = rec->add_chain<SiftingChain>();
-  add_action(slow, [&](Step&) { go.wait(); });
-  const auto held = slow.submit_readout(readout(4));
-  EXPECT_TRUE(eventually([&] { return held.event().status() == EventStatus::running; }));
+  const auto running = [&] {
+    auto future = chain.submit_readout(readout(4));
+    EXPECT_TRUE(eventually([&] { return future.event().status() == EventStatus::running; }));
+    return future;
+  };
+  script->is_frozen = true;
+  const auto earlier = running();
   const Words gains(10, 3);
-  slow.set(slow.gains, gains);
   chain.set(chain.gains, gains);
-  expect_sifted(chain.submit_readout(readout(4)).get(patience), readout(4), gains);
-  go.count_down();
-  expect_sifted(held.get(patience), readout(4));
+  const auto later = running();
+  EXPECT_EQ(std::ranges::count(rec->memory().map, "the conditions of sifting", &SlotPlace::name), 2);
+  script->is_frozen = false;
+  expect_sifted(earlier.get(patience), readout(4));
+  expect_sifted(later.get(patience), readout(4), gains);
 }
 
 TEST_F(Service, SaysWhenConditionsDoNotFit) {
