@@ -210,6 +210,47 @@ class Test(BinaryTest):
         self.assertIn("settings.ini was written with --bz=-0.5", self.gpureco(f"{RUN} two").stderr)
         self.assertEqual([event["name"] for event in self.report()["events"]], ["a-2", "a"])
 
+    def test_events_in_one_table_are_never_merged_in_silence(self) -> None:
+        h5py, numpy = self.h5py(), importlib.import_module("numpy")
+        rows = [(100 + z // 20, 1, 83.75, 15.75, z) for z in range(40)]
+        with h5py.File(self.folder / "own.h5", "w") as file:
+            file.attrs["gpureco_layout"] = 1
+            for name, columns in (("a", "run,event"), ("b", "entry,q"), ("c", "trigger,q")):
+                file[f"events/{name}/clusters"] = numpy.rec.array(rows, names=f"{columns},x,y,z")
+        for line in (f"{RUN} own.h5", "convert own.h5 out"):
+            errors = self.gpureco(line, code=1).stderr
+            for text in ("'run' names several", "'entry' names several", "'trigger' cuts the rows"):
+                self.assertIn(text, errors)
+        self.assertNotIn("cuts", self.gpureco(f"{RUN} own.h5 --event-column none").stderr)
+        (self.folder / "out/c.csv.xz").write_text("")
+        errors = self.gpureco("convert out two.h5 --event-column trigger,q").stderr
+        self.assertIn("passed over out/c.csv.xz", errors)
+        with h5py.File(self.folder / "two.h5") as file:
+            self.assertEqual(list(file["events"]), ["c_100_1", "c_101_1"])
+            self.assertEqual(file["events/c_101_1/clusters"][:].tolist(),
+                             [(83.75, 15.75, z, 101) for z in range(20, 40)])
+
+    def test_a_sound_file_is_not_called_damaged(self) -> None:
+        h5py, numpy = self.h5py(), importlib.import_module("numpy")
+        table = numpy.rec.array([(83.75, 15.75, 1.0)], names="x,y,z")
+        with h5py.File(self.folder / "own.h5", "w") as file:
+            file.attrs["gpureco_layout"] = 1
+            file["events/a/clusters"] = table
+            file["events/b"] = table
+            file["events/c"] = h5py.ExternalLink("gone.h5", "/a")
+            file["events/d/clusters"] = h5py.SoftLink("/gone")
+            file.create_dataset("events/e/clusters", (1,), table.dtype, external=[("gone", 0, 24)])
+            file.create_dataset("events/f/clusters", data=numpy.repeat(table, 99),
+                                compression="lzf")
+            file["events/g/clusters"] = table.dtype
+        self.assertNotIn("damaged", self.gpureco(f"{RUN} own.h5", code=1).stderr)
+        good, *bad = self.report()["events"]
+        self.assertEqual(good["status"], "ok")
+        causes = ("events/b is not a group", "events/c is a link", "d/clusters is a link",
+                  "in another file", "use gzip or none", "expected a table")
+        for event, cause in zip(bad, causes, strict=True):
+            self.assertIn(cause, event["error"])
+
     def test_a_module_of_another_release_is_refused(self) -> None:
         module = (BUILD / "lib/libgpureco_hdf5.so").read_bytes()
         release = self.gpureco("--version").stdout.split()[1].encode()

@@ -101,9 +101,7 @@ TEST(Csv, EveryWayOfSavingGivesTheSameClusters) {
            "x/F:y/F:z/F\n83.75 15.8 48.5\n-242.5 -40 -3.25\n",
            "x/F:y/F:z/F:sector/I:row/I\n" + rows,
            "\xFF\xFE" + utf16(clean_csv, true),
-           "\xFE\xFF" + utf16(clean_csv, false),
-           utf16(clean_csv, true),
-           utf16(clean_csv, false)}) {
+           "\xFE\xFF" + utf16(clean_csv, false)}) {
     EXPECT_EQ(bytes_of(event_of(text)), bytes_of(event_of(clean_csv))) << text;
   }
 }
@@ -118,7 +116,7 @@ TEST(Csv, LinesMayStraddleTheReadersChunks) {
     const Prepared expected = event_of(simulated.clusters);
     ASSERT_EQ(expected.clusters.size(), simulated.clusters.size());
     EXPECT_EQ(bytes_of(event_of(text.str())), bytes_of(expected));
-    EXPECT_EQ(bytes_of(event_of(utf16(text.str(), true))), bytes_of(expected));
+    EXPECT_EQ(bytes_of(event_of("\xFF\xFE" + utf16(text.str(), true))), bytes_of(expected));
     EXPECT_THAT([&] { event_of(text.str() + "1,2"); },
                 fails_with("in.csv:" + std::to_string(simulated.clusters.size() + 2) + ":"));
   }
@@ -154,6 +152,7 @@ TEST(Csv, ErrorsNameTheFileTheLineAndTheCause) {
            {clean_csv + "1,2,\"3,0,0\n1,2,3,0,0\n", "in.csv:4: a quote opens here"},
            {clean_csv + clean_csv, "in.csv:4: the header stands here again"},
            {"\xFF\xFE" + utf16(clean_csv, true) + "8", "in.csv:4: the UTF-16LE text is damaged"},
+           {utf16(clean_csv, true), "UTF-16 without a BOM; save it as UTF-8"},
            {"PK\3\4rest", "zip archive"},
            {"\x7F"
             "ELF\2\1\1\0\0\0"s,

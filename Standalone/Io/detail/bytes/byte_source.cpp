@@ -1,6 +1,5 @@
 #include "Standalone/Io/detail/bytes/byte_source.hpp"
 
-#include <iconv.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -12,6 +11,8 @@
 #include <optional>
 #include <system_error>
 
+#include "Base/detail/util/text_decoder.hpp"
+
 namespace gpureco::io::detail {
 namespace {
 
@@ -20,12 +21,6 @@ using namespace std::string_view_literals;
 struct Signature {
   std::string_view start;
   std::string_view meaning;
-};
-
-constexpr std::array byte_order_marks = {
-    Signature{"\xEF\xBB\xBF", ""},           Signature{"\xFF\xFE\0\0"sv, "UTF-32LE"},
-    Signature{"\0\0\xFE\xFF"sv, "UTF-32BE"}, Signature{"\xFF\xFE", "UTF-16LE"},
-    Signature{"\xFE\xFF", "UTF-16BE"},
 };
 
 constexpr std::array other_formats = {
@@ -103,21 +98,10 @@ class InputFile {
   std::optional<bool> is_gzip_;
 };
 
-/// Without a mark, UTF-16 shows in the zero half of each ASCII character.
-Signature encoding_of(std::string_view start) {
-  for (const Signature& format : other_formats) {
-    if (start.starts_with(format.start))
-      throw SourceError{"this is " + std::string(format.meaning)};
+void refuse_other_formats(std::string_view start) {
+  for (const auto& [signature, meaning] : other_formats) {
+    if (start.starts_with(signature)) throw SourceError{"this is " + std::string(meaning)};
   }
-  for (const Signature& mark : byte_order_marks) {
-    if (start.starts_with(mark.start)) return mark;
-  }
-  const std::size_t zero = start.find('\0');
-  if (zero == std::string_view::npos) return {};
-  if (zero < 2 && start.size() > 3 && start[zero + 2] == '\0' && start[1 - zero] != '\0') {
-    return {"", zero == 1 ? "UTF-16LE" : "UTF-16BE"};
-  }
-  throw SourceError{"this is not a text file"};
 }
 
 class TextSource {
@@ -125,12 +109,12 @@ class TextSource {
   explicit TextSource(ByteSource bytes) : bytes_(std::move(bytes)) {}
 
   std::size_t operator()(std::span<char> into) {
-    if (!started_) start();
-    if (converter_) return convert(into);
-    if (pending_.empty()) return bytes_(into);
-    const std::size_t count = pending_.copy(into.data(), into.size());
-    pending_.erase(0, count);
-    return count;
+    if (!decoder_) start();
+    if (pending_.empty() && decoder_->encoding().empty()) return bytes_(into);
+    top_up(into.size() / 2);  // So that the text fits, however it grows.
+    const std::string text = decoder_->take(pending_);
+    if (!text.empty() || pending_.empty()) return text.copy(into.data(), into.size());
+    throw SourceError{"the " + decoder_->encoding() + " text is damaged or cut off"};
   }
 
  private:
@@ -142,38 +126,16 @@ class TextSource {
 
   void start() {
     constexpr std::size_t telling_bytes = 16;
-    started_ = true;
     top_up(telling_bytes);
-    const Signature encoding = encoding_of(pending_);
-    pending_.erase(0, encoding.start.size());
-    encoding_ = encoding.meaning;
-    if (encoding_.empty()) return;
-    iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-      throw SourceError{"this system cannot convert " + encoding_ + "; save the file as UTF-8"};
+    refuse_other_formats(pending_);
+    if (decoder_.emplace(pending_).encoding().empty() && pending_.find('\0') != pending_.npos) {
+      throw SourceError{"this is not a text file, or UTF-16 without a BOM; save it as UTF-8"};
     }
-    converter_.reset(converter, iconv_close);
-  }
-
-  std::size_t convert(std::span<char> into) {
-    top_up(into.size() / 2);  // Two bytes become three at most.
-    char* in = pending_.data();
-    char* out = into.data();
-    std::size_t in_left = pending_.size();
-    std::size_t out_left = into.size();
-    iconv(converter_.get(), &in, &in_left, &out, &out_left);
-    if (in_left > 0 && out_left == into.size()) {
-      throw SourceError{"the " + encoding_ + " text is damaged or cut off"};
-    }
-    pending_.erase(0, pending_.size() - in_left);
-    return into.size() - out_left;
   }
 
   ByteSource bytes_;
-  bool started_ = false;
   std::string pending_;
-  std::string encoding_;
-  std::shared_ptr<void> converter_;
+  std::optional<gpureco::detail::TextDecoder> decoder_;
 };
 
 }  // namespace

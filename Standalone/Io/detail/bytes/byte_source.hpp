@@ -21,8 +21,7 @@ ByteSource open_bytes(const std::string& path);
 /// `bytes` must outlive the source.
 ByteSource memory_bytes(std::string_view bytes);
 
-/// Drops a byte order mark, converts UTF-16 and UTF-32, and refuses what is not text. Every
-/// character that the CSV reader cares for is ASCII, so 8-bit encodings pass as they are.
+/// Decodes as the byte order mark says, and refuses what is not text.
 /// The result may fill less than the span before the data ends, and then gives 0.
 ByteSource as_text(ByteSource bytes);
 

@@ -96,6 +96,8 @@ void EventColumns::watch(const Cells& cells, std::size_t event) {
 }
 
 void EventColumns::warn(const Logger& log) const {
+  std::string keys;
+  for (const std::size_t key : keys_) keys += (keys.empty() ? "" : ",") + names_[key];
   for (const Blocks& blocks : watched_) {
     // Blocks are few if there are at least four times as many rows in one as there are blocks.
     const std::size_t count = blocks.values.size();
@@ -103,8 +105,7 @@ void EventColumns::warn(const Logger& log) const {
     log.warning(fmt::format(
         "{}: the column {} cuts the rows into {} blocks, but is not used. If it tells events "
         "apart, name it in --event-column; else give --event-column {}",
-        place_, excerpt(names_[blocks.column]), count,
-        keys_.empty() ? "none" : excerpt(names_[keys_.back()])));
+        place_, excerpt(names_[blocks.column]), count, keys.empty() ? "none" : excerpt(keys)));
     return;
   }
 }
