@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "Base/detail/util/process_mark.hpp"
 #include "Base/error.hpp"
 
 namespace gpureco::detail {
@@ -72,6 +73,12 @@ std::string find_library(const std::string& file) {
 }
 
 std::unique_ptr<backend::Backend> load_backend(const std::string& name) {
+  static const ProcessMark first_caller;
+  if (first_caller.is_inherited()) {
+    throw Error(ErrorKind::no_device,
+                "the drivers were started before fork(), and do not work in the child; fork before "
+                "the first Reconstruction, or give the parent's backend = cpu");
+  }
   const std::string path = find_library(fmt::format("libgpureco_{}.so", name));
   const BackendLibrary& library = open_library(path);
   if (library.interface_version != backend::interface_version ||

@@ -5,7 +5,8 @@ find_package(fmt REQUIRED)
 add_library(gpureco_base STATIC
   base_settings.cpp launch_shape.cpp log.cpp registry.cpp settings.cpp settings_file.cpp
   statistics.cpp
-  detail/util/ini.cpp detail/util/text.cpp detail/util/text_decoder.cpp
+  detail/util/ini.cpp detail/util/text.cpp
+  detail/util/process_mark.cpp detail/util/shortage.cpp detail/util/text_decoder.cpp
   event.cpp host.cpp detail/sync/callback_thread.cpp detail/sync/completion.cpp
   detail/device/device.cpp detail/device/device_choice.cpp detail/device/programs.cpp
   detail/device/timers.cpp detail/device/watchdog.cpp detail/device/watched_queue.cpp
@@ -13,6 +14,7 @@ add_library(gpureco_base STATIC
   detail/memory/heap.cpp detail/memory/host_pool.cpp detail/memory/placement.cpp
   reconstruction.cpp scope.cpp stream.cpp detail/exec/commands.cpp detail/exec/executor.cpp
   detail/exec/runtime.cpp detail/exec/stream_state.cpp detail/exec/workers.cpp
+  detail/exec/stray_writes.cpp
   chain.cpp plan.cpp processor.cpp results.cpp detail/chain/accumulators.cpp
   detail/chain/chain_plan.cpp detail/chain/chain_state.cpp detail/chain/conditions.cpp
   detail/chain/downloads.cpp detail/chain/event_layout.cpp detail/chain/event_recorder.cpp

@@ -155,6 +155,6 @@ inline constexpr Setting debug_guards{
     .key = "debug.guards",
     .type = SettingType::flag,
     .preset = "false",
-    .help = "Put a guard after every buffer, so that an overrun names its buffer"};
+    .help = "Name the kernel and the buffer of a stray write. Slow; launch.shape = auto takes gpu"};
 
 }  // namespace gpureco::setting

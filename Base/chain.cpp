@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "Base/detail/chain/scheduler.hpp"
+#include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/text.hpp"
 #include "Base/reconstruction.hpp"
 
@@ -77,6 +78,7 @@ u64 Chain::set_condition(const detail::BufferRange& condition, std::span<const s
 Settings Chain::settings() const { return *scheduler_->chain().current().parameters->settings; }
 
 Totals<u64> Chain::sums_of(const detail::BufferRange& accumulator, bool resets) const {
+  scheduler_->chain().runtime().throw_if_inherited();
   return scheduler_->chain().accumulators().read(accumulator, resets);
 }
 
@@ -98,9 +100,11 @@ Chain::Submitted Chain::submit_shared(detail::HostBytes input, const SubmitOptio
 }
 
 Chain::Submitted Chain::submit_inputs(std::span<const NamedInput> inputs,
-                                      const SubmitOptions& options) {
+                                      const SubmitOptions& options) try {
   auto [completion, output] = scheduler_->submit(inputs, options);
   return {detail::Access::handle(std::move(completion)), std::move(output)};
+} catch (const std::bad_alloc&) {
+  throw detail::no_memory_for("an event of the chain " + scheduler_->chain().plan().name);
 }
 
 }  // namespace gpureco

@@ -56,7 +56,8 @@ std::optional<std::size_t> first_ended(std::span<const Event> events) {
 void set_user_event(const Event& event, const std::optional<Error>& error) {
   const auto& state = detail::Access::completion(event);
   if (!state || !state->end(error)) {
-    throw Error(ErrorKind::usage, "this user event was already set, or moved away");
+    throw Error(ErrorKind::usage,
+                "this user event was already set, moved away, or made before fork()");
   }
 }
 

@@ -33,6 +33,12 @@ struct Reconstruction::State {
       : runtime(std::move(started)),
         own_slot(runtime->make_slot("the Reconstruction's own slot")) {}
 
+  /// For calls that take a lock, which in the child of a fork may be held for ever.
+  [[nodiscard]] detail::Runtime& own_runtime() const {
+    runtime->throw_if_inherited();
+    return *runtime;
+  }
+
   const std::shared_ptr<detail::Runtime> runtime;
   const std::shared_ptr<detail::Heap> own_slot;
   std::mutex mutex;
@@ -54,6 +60,10 @@ Reconstruction::Reconstruction(Settings settings, Reconstruction& other, LogSink
 }
 
 Reconstruction::~Reconstruction() {
+  if (state_->runtime->is_inherited()) {
+    detail::leak(std::move(state_));
+    return;
+  }
   state_->runtime->finalize();
   state_->chains.clear();
   log().close();
@@ -66,6 +76,7 @@ Chain& Reconstruction::adopt(std::unique_ptr<Chain> chain) {
 }
 
 void Reconstruction::remove_chain(Chain& chain) {
+  state_->runtime->throw_if_inherited();
   std::unique_lock lock(state_->mutex);
   const auto found = std::ranges::find(state_->chains, &chain, &std::unique_ptr<Chain>::get);
   if (found == state_->chains.end()) {
@@ -127,7 +138,9 @@ const std::string& Reconstruction::device_choice() const {
   return state_->runtime->device().choice();
 }
 
-std::string Reconstruction::program() const { return state_->runtime->kernels().last_origin(); }
+std::string Reconstruction::program() const {
+  return state_->own_runtime().kernels().last_origin();
+}
 
 ShapeStyle Reconstruction::shape_style() const { return state_->runtime->kernels().style(); }
 
@@ -135,13 +148,21 @@ std::optional<Error> Reconstruction::failure() const {
   return state_->runtime->watchdog().failure();
 }
 
-std::vector<Timer> Reconstruction::timers() const { return state_->runtime->timers().totals(); }
+std::vector<Timer> Reconstruction::timers() const {
+  return state_->own_runtime().timers().totals();
+}
 
-std::vector<TraceSpan> Reconstruction::trace() const { return state_->runtime->timers().trace(); }
+std::vector<TraceSpan> Reconstruction::trace() const {
+  return state_->own_runtime().timers().trace();
+}
 
-void Reconstruction::reset_timers() { state_->runtime->timers().reset(); }
+void Reconstruction::reset_timers() { state_->own_runtime().timers().reset(); }
 
-MemoryStatistics Reconstruction::memory() const { return state_->runtime->arena().statistics(); }
+std::uint64_t Reconstruction::progress() const { return state_->own_runtime().progress(); }
+
+MemoryStatistics Reconstruction::memory() const {
+  return state_->own_runtime().arena().statistics();
+}
 
 EventStatistics Reconstruction::event_statistics() const {
   return state_->runtime->device().completions().statistics();

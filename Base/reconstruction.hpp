@@ -106,6 +106,10 @@ class Reconstruction {
   /// What made the device fail, if it has.
   [[nodiscard]] std::optional<Error> failure() const;
 
+  /// Grows with every command that a device completes, also within an event, and whatever `timers`
+  /// is. A host's own watchdog can tell a long event from a blocked one by it.
+  [[nodiscard]] std::uint64_t progress() const;
+
   /// Those that ran, in the order of their first use.
   [[nodiscard]] std::vector<Timer> timers() const;
   /// With `timers = trace`, every command and step since `reset_timers`, up to `trace_limit`.

@@ -10,6 +10,10 @@ namespace gpureco {
 Scope::Scope(Reconstruction& rec) : runtime_(detail::runtime_of(rec)) {}
 
 Scope::~Scope() {
+  if (runtime_->is_inherited()) {
+    detail::leak(runtime_);
+    return;
+  }
   try {
     synchronize();
   } catch (const std::exception& error) {

@@ -33,6 +33,7 @@ Stream& Stream::operator=(Stream&& other) noexcept {
 Stream::~Stream() { drop(); }
 
 void Stream::drop() noexcept {
+  if (state_ && state_->runtime().is_inherited()) detail::leak(std::exchange(state_, nullptr));
   if (state_) std::exchange(state_, nullptr)->join();
 }
 

@@ -4,6 +4,7 @@
 
 #include "Backends/Cpu/cpu_device.hpp"
 #include "Backends/Cpu/host_facts.hpp"
+#include "Backends/Cpu/parallel_loop.hpp"
 #include "Base/base_settings.hpp"
 
 namespace gpureco::cpu {
@@ -37,8 +38,8 @@ class CpuBackend : public backend::Backend {
   }
 
   std::unique_ptr<backend::Device> open(const DeviceInfo& /*device*/, const Settings& settings,
-                                        const Logger& /*log*/) override {
-    return make_device(instruction_sets_for(settings), threads_for(settings));
+                                        const Logger& log) override {
+    return make_device(instruction_sets_for(settings), start_threads(threads_for(settings), log));
   }
 };
 

@@ -8,6 +8,8 @@
 
 #include "Backends/Cpu/host_facts.hpp"
 #include "Backends/Cpu/parallel_loop.hpp"
+#include "Base/detail/util/shortage.hpp"
+#include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
 
 namespace gpureco::cpu {
@@ -45,10 +47,8 @@ class MappedMemory : public MemoryRange {
  private:
   static std::byte* map(std::size_t bytes) {
     void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) {
-      throw Error(ErrorKind::out_of_memory,
-                  fmt::format("the host has no room for an arena of {} bytes", bytes));
-    }
+    if (pages == MAP_FAILED)
+      throw detail::no_memory_for("an arena of " + detail::format_bytes(bytes));
     madvise(pages, bytes, MADV_HUGEPAGE);  // Only a hint: fewer faults and fewer TLB misses.
     return static_cast<std::byte*>(pages);
   }

@@ -1,8 +1,11 @@
 #include "Backends/Cpu/parallel_loop.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "Backends/Cpu/float_mode.hpp"
+#include "Base/detail/util/process_mark.hpp"
+#include "Base/detail/util/shortage.hpp"
 
 #if defined(__SANITIZE_THREAD__)
 #define GPURECO_PLAIN_THREADS
@@ -13,7 +16,6 @@
 #endif
 
 #ifdef GPURECO_PLAIN_THREADS
-#include <thread>
 #include <vector>
 #else
 #include <oneapi/tbb/global_control.h>
@@ -32,7 +34,50 @@ constexpr u64 chunks_per_thread = 64;
 /// that took the core would be put aside with its chunk unfinished, and hold its loop up.
 constexpr std::chrono::milliseconds crowd_memory{2};
 
+#ifdef GPURECO_PLAIN_THREADS
+void start_helpers(unsigned /*threads*/) {}
+#else
+/// TBB prints a warning if it is asked for more threads than the process allows.
+int allowed_of(unsigned threads) {
+  using Control = tbb::global_control;
+  return static_cast<int>(
+      std::min<std::size_t>(threads, Control::active_value(Control::max_allowed_parallelism)));
+}
+
+/// TBB starts its threads at need, and ends the process if it cannot. So they start now, while
+/// there is known to be room: each is held until the last has come. They then stay.
+void start_helpers(unsigned threads) {
+  constexpr std::chrono::milliseconds patience{20};  // The host may be keeping them busy.
+  const int allowed = allowed_of(threads);
+  detail::check_room_for_threads(
+      "for the CPU backend", static_cast<unsigned>(allowed - 1),
+      tbb::global_control::active_value(tbb::global_control::thread_stack_size));
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  std::atomic<int> arrived = 0;
+  const auto meet = [&](int /*index*/) {
+    ++arrived;
+    while (arrived < allowed && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::yield();
+  };
+  tbb::task_arena(allowed).execute(
+      [&] { tbb::parallel_for(0, allowed, meet, tbb::simple_partitioner()); });
+}
+#endif
+
 }  // namespace
+
+unsigned start_threads(unsigned wanted, const Logger& log) {
+  if (wanted == 1) return 1;
+  static const detail::ProcessMark first_caller;
+  if (first_caller.is_inherited()) {
+    log.warning(
+        "each event runs on one thread, because oneTBB's were started before fork(); fork before "
+        "the first Reconstruction, or give the parent's threads = 1");
+    return 1;
+  }
+  start_helpers(wanted);
+  return wanted;
+}
 
 unsigned Cores::begin_loop(std::chrono::steady_clock::time_point now) {
   const unsigned loops = ++loops_;
@@ -59,10 +104,7 @@ struct ParallelLoop::Threads {
 #else
   template <class Work>
   void share_out(unsigned threads, u64 chunks, const Work& work) {
-    // TBB prints a warning if it is asked for more threads than the process allows.
-    using Control = tbb::global_control;
-    const auto allowed = static_cast<int>(
-        std::min<std::size_t>(threads, Control::active_value(Control::max_allowed_parallelism)));
+    const int allowed = allowed_of(threads);
     arenas.try_emplace(allowed, allowed).first->second.execute([&] {
       tbb::parallel_for(u64{0}, chunks, work, tbb::simple_partitioner());
     });

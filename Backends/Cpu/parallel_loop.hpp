@@ -7,10 +7,14 @@
 #include <memory>
 
 #include "Base/kernel/types.h"
+#include "Base/log.hpp"
 
 namespace gpureco::cpu {
 
 constexpr std::size_t cache_line = 64;
+
+/// Returns how many threads a device can have. Throws if the host has no room for them.
+unsigned start_threads(unsigned wanted, const Logger& log);
 
 /// What the queues of a device have in common.
 class Cores {

@@ -9,7 +9,7 @@
 
 #include "Backends/OpenCL/memory.hpp"
 #include "Backends/OpenCL/queue.hpp"
-#include "Base/detail/device/device.hpp"
+#include "Base/detail/util/process_mark.hpp"
 
 namespace gpureco::opencl {
 namespace {

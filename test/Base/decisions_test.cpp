@@ -126,7 +126,7 @@ TEST(Placement, KeepsApartAllThatLiveAtOnce) {
 
 TEST(Placement, PadsForLanesAndEnlargesCapacitiesWithoutWrapping) {
   const detail::Footprint size = detail::footprint("any", 17, 4, false);
-  EXPECT_EQ(std::tie(size.bytes, size.writable, size.total), std::tuple(68U, 128U, 192U));
+  EXPECT_EQ(std::tie(size.bytes, size.total), std::tuple(68U, 192U));
   EXPECT_EQ(detail::enlarged_capacity(0, 1), 1U);
   EXPECT_EQ(detail::enlarged_capacity(100, 101), 201U);
   EXPECT_EQ(detail::enlarged_capacity(100, 1000), 1250U);

@@ -91,10 +91,10 @@ class Layers(unittest.TestCase):
     def test_there_is_no_global_state(self) -> None:
         variable = (r"^\s*(?:static|inline)\s(?!(?:inline |static )?const(?:expr)? )"
                     r"[\w:<>,*& ]+ \w+(?: =|;|\{)")
-        # That one lists what a stuck device might still touch, and is never read.
+        # The count of forks, and the list of what is never freed.
         self.assertEqual([use.split(":")[0] for use in
                           uses(variable, "Base", "Backends/Cpu", "Kernels")],
-                         ["Base/detail/device/device.cpp"])
+                         ["Base/detail/util/process_mark.cpp"] * 2)
 
 
 if __name__ == "__main__":

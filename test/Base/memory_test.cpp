@@ -232,24 +232,6 @@ TEST_P(Arena, PoisonsTheBuffersOfEvents) {
   EXPECT_EQ(words_of(event.get().get<u32>("unwritten")), Words(3, poison));
 }
 
-TEST_P(Arena, NamesTheBufferThatAKernelOverran) {
-  const auto from = start({"debug.guards=on"}).allocate<u32>("from", 64);
-  const auto victim = rec->allocate<u32>("victim", 32);
-  Stream stream = rec->fork();
-  EXPECT_TRUE(stream.zero(from).launch<mixing::mix_in>(32, from, 1, victim).synchronize());
-  EXPECT_ERROR(stream.launch<mixing::mix_in>(33, from, 1, victim).synchronize(), kernel,
-               "kernel mix_in overran the buffer victim");
-
-  auto& chain = rec->add_chain<SampleChain>();
-  chain.add<Improvised>("careless", [](Plan& plan) {
-    return [codes = plan.input<u32>("codes"), few = plan.scratch<u32>("few", 16)](Step& step) {
-      step.launch<mixing::mix_in>(step.input_size(), codes, 1, few);
-    };
-  });
-  EXPECT_ERROR(signals(chain.submit(counting(17))), kernel, "overran the buffer few");
-  EXPECT_EQ(signals(chain.submit(counting(16))), squares(counting(16)));
-}
-
 TEST_P(Arena, LogsEveryCommandWhenItSynchronisesAfterEach) {
   auto& chain = start({"debug.sync=on", "log_level=debug"}).add_chain<SampleChain>();
   EXPECT_EQ(signals(chain.submit(counting(5))), squares(counting(5)));

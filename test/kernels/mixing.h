@@ -11,6 +11,11 @@ GR_FN void amplify(Work work, GR_CONSTANT const u32* gain, GR_GLOBAL const u32* 
   GR_FOR_EACH (i, work, work.items) to[i] = *gain * from[i];
 }
 
+/// Writes to `second`, wherever the index leads.
+GR_FN void poke(Work work, GR_GLOBAL u32* first, GR_GLOBAL u32* second, int index) {
+  if (is_first_thread(work)) first[0] = second[index] = 0x12345678U;
+}
+
 GR_FN void ask(Work work, GR_CONSTANT const Capacity* room, u32 needed) {
   fits(work, *room, needed);
 }

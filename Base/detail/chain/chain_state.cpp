@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "Base/detail/util/shortage.hpp"
+
 namespace gpureco::detail {
 namespace {
 
@@ -28,6 +30,7 @@ ChainState::ChainState(const std::shared_ptr<Runtime>& runtime, std::string_view
 
 Processor& ChainState::add_step(std::string_view name,
                                 const std::function<std::unique_ptr<Processor>()>& construct) {
+  runtime_->throw_if_inherited();
   plan_.throw_if_frozen();
   check_step_name(plan_, name);
   const ChainPlan plan_before = plan_;
@@ -40,7 +43,7 @@ Processor& ChainState::add_step(std::string_view name,
   } catch (...) {
     plan_ = plan_before;
     *home_ = home_before;
-    throw;
+    rethrow_needing_memory_for(fmt::format("the step {} of the chain {}", name, plan_.name));
   }
 }
 
@@ -101,11 +104,13 @@ std::shared_ptr<const Processor> ChainState::processor(u32 step) const {
 }
 
 Configuration ChainState::current() const {
+  runtime_->throw_if_inherited();
   const std::lock_guard lock(changing_);
   return plan_.current;
 }
 
 void ChainState::change_parameters(const std::function<void(Parameters&)>& change) {
+  runtime_->throw_if_inherited();
   const std::lock_guard lock(changing_);
   auto changed = std::make_shared<Parameters>(*plan_.current.parameters);
   change(*changed);
@@ -113,6 +118,7 @@ void ChainState::change_parameters(const std::function<void(Parameters&)>& chang
 }
 
 u64 ChainState::set_condition(const BufferRange& condition, std::span<const std::byte> bytes) {
+  runtime_->throw_if_inherited();
   const PlannedData& planned = plan_.permanents[plan_.index_of(condition)];
   HostBytes copy = padded_copy(*plan_.host_pool, bytes, planned.type.size);
   Configuration replaced;  // Freeing may call the driver, so it follows the unlocking.

@@ -40,6 +40,7 @@ std::size_t Scheduler::max_pending() const {
 }
 
 ChainStatistics Scheduler::statistics() const {
+  chain_.runtime().throw_if_inherited();
   const std::lock_guard lock(mutex_);
   ChainStatistics result = tally_.statistics();
   result.waiting = waiting_.size();

@@ -24,16 +24,6 @@ void check_kind(const Settings& settings, const DeviceInfo& device) {
 
 }  // namespace
 
-void leak(std::shared_ptr<const void> object) {
-  struct Leaked {
-    std::shared_ptr<const void> object;
-    Leaked* next = nullptr;
-  };
-  static std::atomic<Leaked*> newest = nullptr;
-  auto* leaked = new Leaked{std::move(object)};
-  leaked->next = newest.exchange(leaked);
-}
-
 /// Apart from the device, because a backend's threads and the callback thread may outlive that.
 struct Device::Logs {
   explicit Logs(const Logger& first) : all{first} {}
@@ -63,6 +53,7 @@ Device::Device(const BackendRegistry& registry, const Settings& settings, const 
 Device::~Device() { watchdog_->stop(); }
 
 void Device::share(const BackendRegistry& registry, const Settings& settings, const Logger& log) {
+  process_.throw_if_inherited();
   check_kind(settings, info());
   std::vector of_device{setting::device,         setting::threads,      setting::timeout_ms,
                         setting::memory_initial, setting::memory_limit, setting::memory_constants};

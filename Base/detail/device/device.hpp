@@ -11,9 +11,6 @@
 
 namespace gpureco::detail {
 
-/// Keeps an object until the process ends, where leak checkers can still reach it.
-void leak(std::shared_ptr<const void> object);
-
 class Device : public std::enable_shared_from_this<Device> {
  public:
   /// Opens the best that the settings allow.
@@ -26,6 +23,7 @@ class Device : public std::enable_shared_from_this<Device> {
   [[nodiscard]] const std::string& choice() const { return chosen_.reason; }
   [[nodiscard]] bool is_host() const { return chosen_.is_host; }
   [[nodiscard]] const backend::DeviceLimits& limits() const { return limits_; }
+  [[nodiscard]] const ProcessMark& process() const { return process_; }
   [[nodiscard]] Watchdog& watchdog() const { return *watchdog_; }
   [[nodiscard]] CompletionPool& completions() const { return *completions_; }
   Programs& programs() { return programs_; }
@@ -42,7 +40,7 @@ class Device : public std::enable_shared_from_this<Device> {
     try {
       return make(*chosen_.device);
     } catch (...) {
-      const Error error = current_error(ErrorKind::device);
+      const Error error = current_error(ErrorKind::device, "a call to the device's driver");
       throw error.kind() == ErrorKind::device ? watchdog_->fail(error) : error;
     }
   }
@@ -55,7 +53,9 @@ class Device : public std::enable_shared_from_this<Device> {
 
   /// Commands that may never end were left behind.
   void abandon() { is_abandoned_ = true; }
-  [[nodiscard]] bool is_abandoned() const { return is_abandoned_ || watchdog_->is_stuck(); }
+  [[nodiscard]] bool is_abandoned() const {
+    return is_abandoned_ || watchdog_->is_stuck() || process_.is_inherited();
+  }
 
  private:
   struct Logs;
@@ -72,6 +72,7 @@ class Device : public std::enable_shared_from_this<Device> {
     return {object.release(), dispose};
   }
 
+  const ProcessMark process_;
   const Settings::Entries opened_with_;
   const std::shared_ptr<Logs> logs_;
   const Logger log_;

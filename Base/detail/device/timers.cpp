@@ -6,6 +6,39 @@
 
 namespace gpureco::detail {
 
+namespace {
+
+/// Empty unless the time between two readings of the device's clock is possible.
+std::optional<Clock::duration> time_between(u64 from, u64 to, Clock::duration most) {
+  const auto most_nanoseconds = static_cast<u64>(std::chrono::nanoseconds(most).count());
+  if (to < from || to - from > most_nanoseconds) return std::nullopt;
+  return std::chrono::nanoseconds(to - from);
+}
+
+}  // namespace
+
+// Only lengths and gaps are taken from the device, so a wrong reading spoils no other command.
+// From the last command backwards, each ends as late as it can.
+void move_to_host_clock(std::span<TimedCommand> commands) {
+  if (commands.empty()) return;
+  const Clock::time_point begun = commands.front().time.start;
+  Clock::time_point next_start = commands.back().time.end;
+  std::optional<u64> next_device_start;
+  for (auto command = commands.rbegin(); command != commands.rend(); ++command) {
+    const auto device = command->device_times;
+    const auto gap = device && next_device_start
+                         ? time_between(device->end, *next_device_start, next_start - begun)
+                         : std::nullopt;
+    const Clock::time_point end =
+        std::min(command->time.end, next_start - gap.value_or(Clock::duration()));
+    const auto length =
+        device ? time_between(device->start, device->end, end - begun) : std::nullopt;
+    next_start = length ? end - *length : std::min(command->time.start, end);
+    next_device_start = length ? std::optional(device->start) : std::nullopt;
+    command->time = {next_start, end};
+  }
+}
+
 Timers::Timers(std::size_t trace_limit) : trace_limit_(trace_limit) {
   for (const char* name : {"upload", "download", "copy", "fill"})
     timer(TimerKind::transfer, {}, name);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "Base/kernel/types.h"
+#include "Base/backend.hpp"
 #include "Base/statistics.hpp"
 
 namespace gpureco::detail {
@@ -18,9 +18,13 @@ struct TimedCommand {
   TimerId timer = no_timer;
   TimerId step = no_timer;
   std::size_t bytes = 0;
-  TimeSpan time;
-  bool on_device_clock = false;
+  TimeSpan time;  ///< At first the host's view: from when it could begin to when its end was seen.
+  std::optional<backend::DeviceTimes> device_times{};
 };
+
+/// Puts the device's times of commands that ran one after the other on the host's clock. Whatever
+/// a driver has said, they are then in order, and lie within what the host saw.
+void move_to_host_clock(std::span<TimedCommand> commands);
 
 class Timers {
  public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/waiting.hpp"
 
 namespace gpureco::detail {
@@ -22,7 +23,8 @@ Watchdog::Watchdog(std::string device_name, std::chrono::milliseconds timeout, L
 
 void Watchdog::start(std::function<void()> cancel) {
   const std::lock_guard lock(mutex_);
-  thread_ = std::thread([self = shared_from_this(), call = std::move(cancel)] { self->run(call); });
+  thread_ = start_thread("to watch the device", [self = shared_from_this(),
+                                                 call = std::move(cancel)] { self->run(call); });
 }
 
 void Watchdog::stop() {
@@ -112,9 +114,9 @@ void Watchdog::await_failure(std::unique_lock<std::mutex>& lock) {
     look_for_stalls(is_excused ? pause.zero() : pause);
     const bool is_busy =
         std::ranges::any_of(watched_, [](const Watched& w) { return w.activity->command.load(); });
-    const std::uint64_t progress = progress_.load(std::memory_order_relaxed);
-    if (!is_busy || progress != progress_while_busy) {
-      progress_while_busy = is_busy ? std::optional(progress) : std::nullopt;
+    const std::uint64_t completed = progress();
+    if (!is_busy || completed != progress_while_busy) {
+      progress_while_busy = is_busy ? std::optional(completed) : std::nullopt;
       stalled = excused = {};
     } else if (is_excused) {
       excused += pause;

@@ -48,6 +48,8 @@ class Watchdog : public std::enable_shared_from_this<Watchdog> {
     activity.completed.fetch_add(1, std::memory_order_relaxed);
     progress_.fetch_add(1, std::memory_order_relaxed);
   }
+  /// How many commands all queues have completed.
+  [[nodiscard]] std::uint64_t progress() const { return progress_.load(std::memory_order_relaxed); }
   /// For an idle queue, before it takes work. While another has stalled for the timeout, this waits
   /// until that one moves or the device is found stuck: new work would hide an endless kernel.
   void await_clearance();

@@ -16,10 +16,6 @@ std::chrono::microseconds patience_for(std::chrono::microseconds timeout) {
   return timeout.count() == 0 ? longest : std::min(longest, timeout / waits_per_timeout);
 }
 
-Clock::time_point on_device_clock(u64 nanoseconds) {
-  return Clock::time_point(std::chrono::nanoseconds(nanoseconds));
-}
-
 }  // namespace
 
 WatchedQueue::WatchedQueue(std::shared_ptr<Device> device, bool timed)
@@ -91,7 +87,6 @@ void WatchedQueue::drain() {
     retire_done();
   }
   launched_in_ = nullptr;
-  move_to_host_clock();
   // A kernel that was cancelled returns as if it were done.
   watchdog_.throw_if_failed();
 }
@@ -122,22 +117,8 @@ void WatchedQueue::note_done(const CommandLabel& label,
                           std::memory_order_release);
   if (!timed_) return;
   const Clock::time_point now = Clock::now();
-  TimeSpan time{std::exchange(last_time_, now), now};
-  if (device_times) {
-    const Clock::time_point end = on_device_clock(device_times->end);
-    clock_offset_ = std::min(clock_offset_.value_or(now - end), now - end);
-    time = {std::min(on_device_clock(device_times->start), end), end};
-  }
-  times_.push_back({label.timer, label.step, label.bytes, time, device_times.has_value()});
-}
-
-// One offset for all commands of a drain keeps them in order.
-void WatchedQueue::move_to_host_clock() {
-  if (!clock_offset_) return;
-  for (TimedCommand& timed : times_) {
-    if (!std::exchange(timed.on_device_clock, false)) continue;
-    timed.time = {timed.time.start + *clock_offset_, timed.time.end + *clock_offset_};
-  }
+  const TimeSpan seen{std::exchange(last_time_, now), now};
+  times_.push_back({label.timer, label.step, label.bytes, seen, device_times});
 }
 
 void WatchedQueue::give_up(CommandLabel label) {

@@ -74,7 +74,6 @@ class WatchedQueue {
   void retire_done();
   void note_done(const CommandLabel& label, std::optional<backend::DeviceTimes> device_times);
   void note_started();
-  void move_to_host_clock();
   [[noreturn]] void give_up(CommandLabel label);
   std::string readable_kernel_error();
   bool settle(Clock::duration time) noexcept;
@@ -93,8 +92,6 @@ class WatchedQueue {
 
   std::vector<TimedCommand> times_;
   Clock::time_point last_time_;  ///< On the host's clock, when the oldest command could begin.
-  /// From the device's clock to the host's: the least delay seen between an end and its notice.
-  std::optional<Clock::duration> clock_offset_;
   bool has_profiling_ = true;
 };
 

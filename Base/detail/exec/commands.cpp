@@ -101,7 +101,7 @@ void CommandList::launch(const LoadedKernel& kernel, const LaunchRequest& reques
   }
   for (std::size_t i = 0; i < places.size(); ++i) {
     if (!request.arguments[i].is_written || places[i].guard.bytes == 0) continue;
-    add(Command::Kind::check_guard, places[i]).kernel = &kernel;
+    add(Command::Kind::check_guard, places[i]);
   }
 }
 
@@ -117,9 +117,8 @@ void CommandList::clear() {
 Place place_of(const BufferRange& range, Region& region, std::size_t offset, Footprint footprint,
                bool is_guarded) {
   const Extent part{offset + range.offset, range.size_within(footprint.bytes)};
-  const Extent guard{offset + footprint.writable,
-                     is_guarded ? footprint.total - footprint.writable : 0};
-  return {range.state.get(), &region, range.state->space, part, guard};
+  const Extent guard{offset + footprint.bytes, is_guarded ? footprint.total - footprint.bytes : 0};
+  return {range.state.get(), &region, range.state->space, part, guard, footprint};
 }
 
 Place held_place(const BufferRange& range, const Arena& arena) {

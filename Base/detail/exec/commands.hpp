@@ -17,7 +17,8 @@ struct Place {
   Region* region = nullptr;
   Space space = Space::slot;
   Extent extent;
-  Extent guard;  ///< Empty if there is none.
+  Extent guard;           ///< Empty if there is none.
+  Footprint footprint{};  ///< Of the whole buffer.
 };
 
 struct ArgumentBlock {
@@ -26,6 +27,7 @@ struct ArgumentBlock {
 };
 
 struct Command {
+  /// A launch is followed by a `check_guard` for each guarded buffer that it writes.
   enum class Kind { write, read, copy, fill, launch, check_guard, wait, marker };
   Kind kind = Kind::marker;
   TimerId step = no_timer;
@@ -33,7 +35,7 @@ struct Command {
   Place source{};             ///< Of a copy; of a launch, any of its permanent data.
   std::byte* host = nullptr;  ///< Of a write or a read.
   FillPattern pattern{};
-  const LoadedKernel* kernel = nullptr;  ///< Of a launch, and of the guard checks after it.
+  const LoadedKernel* kernel = nullptr;  ///< Of a launch.
   LaunchShape shape{};
   ArgumentBlock arguments{};
   std::shared_ptr<Completion> completion{};  ///< Of a wait or a marker.

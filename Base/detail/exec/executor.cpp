@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "Base/detail/exec/runtime.hpp"
+#include "Base/detail/exec/stray_writes.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -54,12 +55,18 @@ unsigned Executor::own_stream() {
   return *own_stream_;
 }
 
+Command Executor::take_front(CommandList& commands) {
+  return commands.pop([&](std::shared_ptr<const void> object) { queue_.keep(std::move(object)); });
+}
+
 void Executor::run_front(CommandList& commands) {
-  Command command =
-      commands.pop([&](std::shared_ptr<const void> object) { queue_.keep(std::move(object)); });
-  if (command.kind == Command::Kind::launch) return launch(command);
-  if (command.kind == Command::Kind::check_guard) return check_guard(command);
-  transfer(command);
+  Command command = take_front(commands);
+  if (command.kind != Command::Kind::launch) return transfer(command);
+  std::vector<Place> guarded;
+  while (!commands.empty() && commands.front().kind == Command::Kind::check_guard) {
+    guarded.push_back(take_front(commands).place);
+  }
+  guarded.empty() ? launch(command) : launch_and_check(command, guarded);
 }
 
 void Executor::run_all(CommandList& commands) {
@@ -96,16 +103,21 @@ void Executor::sync_if_debugging(std::string_view name) {
   runtime_.log().debug(fmt::format("stream {}: {} is done", stream_, name));
 }
 
-void Executor::check_guard(const Command& command) {
-  Place guard = command.place;
-  guard.extent = guard.guard;
-  const HostBytes copy = read_now(guard);
-  const std::span bytes(copy.data, copy.size);
-  const auto broken = std::ranges::find_if(bytes, [](std::byte b) { return b != guard_byte; });
-  if (broken == bytes.end()) return;
-  throw Error(ErrorKind::kernel,
-              fmt::format("{} overran the buffer {}: byte {} of the guard after it was overwritten",
-                          command.kernel->label, guard.buffer->name, broken - bytes.begin()));
+// Other streams may be at work in a user's slot, so there only the guards tell anything.
+void Executor::launch_and_check(Command& command, std::span<const Place> outputs) {
+  const auto bytes = [](const HostBytes& host) { return std::span(host.data, host.size); };
+  Region& slot = *command.place.region;
+  const bool is_ours = slot.role == Region::Role::event;
+  const HostBytes before = is_ours ? read_now(header_of(slot, slot.leased_bytes)) : HostBytes();
+  launch(command);
+  for (const Place& output : outputs) {
+    Place guard = output;
+    guard.extent = output.guard;
+    check_guard(*command.kernel, output, bytes(read_now(guard)));
+  }
+  if (!is_ours) return;
+  const HostBytes after = read_now(header_of(slot, slot.leased_bytes));
+  check_rest_of_slot(*command.kernel, outputs, bytes(before), bytes(after));
 }
 
 HostBytes Executor::read_now(const Place& place) {
@@ -140,6 +152,7 @@ void Executor::clear_errors(Region& slot) {
 
 std::optional<TimeSpan> Executor::finish() {
   std::vector<TimedCommand>& times = queue_.times();
+  move_to_host_clock(times);
   std::erase_if(times, [](const TimedCommand& timed) { return timed.timer == no_timer; });
   std::optional<TimeSpan> span;
   if (!times.empty()) {

@@ -35,9 +35,10 @@ class Executor {
   void clear_errors(Region& slot);
 
  private:
+  Command take_front(CommandList& commands);
   void transfer(const Command& command);
   void launch(Command& command);
-  void check_guard(const Command& command);
+  void launch_and_check(Command& command, std::span<const Place> outputs);
   HostBytes read_now(const Place& place);
   void sync_if_debugging(std::string_view name);
 

@@ -1,10 +1,14 @@
 #include "Base/detail/exec/runtime.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "Base/base_settings.hpp"
 #include "Base/detail/exec/stream_state.hpp"
+#include "Base/detail/util/shortage.hpp"
+#include "Base/detail/util/text.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -27,7 +31,9 @@ Runtime::Parts completed(Runtime::Parts parts) {
 
 ShapeStyle style_for(const Settings& settings, DeviceKind kind) {
   const std::string shape = settings.text(setting::launch_shape);
-  if (shape == "auto") return kind == DeviceKind::cpu ? ShapeStyle::cpu : ShapeStyle::gpu;
+  // With one lane no pack reaches past a buffer's end, so a guard can tell every write there.
+  const bool likes_lanes = kind == DeviceKind::cpu && !settings.flag(setting::debug_guards);
+  if (shape == "auto") return likes_lanes ? ShapeStyle::cpu : ShapeStyle::gpu;
   return shape == "cpu" ? ShapeStyle::cpu : ShapeStyle::gpu;
 }
 
@@ -57,7 +63,7 @@ Settings fallback_settings(Settings settings, const std::string& host_backend) {
 
 }  // namespace
 
-std::shared_ptr<Runtime> Runtime::start(Parts parts) {
+std::shared_ptr<Runtime> Runtime::start(Parts parts) try {
   auto runtime = std::make_shared<Runtime>(completed(std::move(parts)));
   if (runtime->fault_ == Fault::hang) {
     const Module* endless = runtime->parts_.registry.endless_module();
@@ -69,6 +75,8 @@ std::shared_ptr<Runtime> Runtime::start(Parts parts) {
   }
   runtime->watchdog().listen(runtime);
   return runtime;
+} catch (const std::bad_alloc&) {
+  throw no_memory_for("opening a device");
 }
 
 Runtime::Runtime(Parts parts)
@@ -88,7 +96,7 @@ std::shared_ptr<Heap> Runtime::make_slot(std::string_view name) {
   return std::make_shared<Heap>(parts_.arena, arena().add_slot(name), debug_);
 }
 
-BufferRange Runtime::upload_permanent(std::string_view name, std::span<const std::byte> bytes) {
+BufferRange Runtime::upload_permanent(std::string_view name, std::span<const std::byte> bytes) try {
   // The size of an element is not known here, so the padding is that of the widest lanes.
   constexpr std::size_t lane_bytes = sizeof(u64);
   const auto heap = std::make_shared<Heap>(parts_.arena, arena().permanent(), debug_);
@@ -97,9 +105,12 @@ BufferRange Runtime::upload_permanent(std::string_view name, std::span<const std
   arena().upload_permanent(range.state->offset, bytes);
   range.bytes = bytes.size();
   return range;
+} catch (const std::bad_alloc&) {
+  throw no_memory_for(fmt::format("a copy of {}, which has {}", name, format_bytes(bytes.size())));
 }
 
 std::shared_ptr<StreamState> Runtime::fork() {
+  throw_if_inherited();
   const std::lock_guard lock(mutex_);
   throw_if_finalized();
   if (spare_streams_.empty()) {
@@ -123,6 +134,7 @@ void Runtime::note_stream_failure(const Error& error) {
 
 std::string Runtime::add_chain(const std::shared_ptr<EventSource>& chain, std::string_view name,
                                SettingsTable table) {
+  throw_if_inherited();
   const std::lock_guard lock(mutex_);
   throw_if_finalized();
   const auto is_same = [&](SettingsTable known) {
@@ -163,6 +175,11 @@ std::shared_ptr<Runtime> Runtime::fallback() {
   return fallback_ = std::move(started);
 }
 
+std::uint64_t Runtime::progress() {
+  const std::lock_guard lock(mutex_);
+  return watchdog().progress() + (fallback_ ? fallback_->watchdog().progress() : 0);
+}
+
 std::vector<std::shared_ptr<StreamState>> Runtime::streams() {
   const std::lock_guard lock(mutex_);
   return streams_;
@@ -176,6 +193,7 @@ std::vector<std::shared_ptr<EventSource>> Runtime::chains() {
 }
 
 bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
+  throw_if_inherited();
   std::vector<Event> of_streams;
   std::vector<Event> of_chains;
   for (const auto& stream : streams()) of_streams.push_back(stream->unfinished());
@@ -193,6 +211,7 @@ bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
 
 // A second caller waits for the first. It may be a callback, so those are awaited without the lock.
 void Runtime::finalize() {
+  if (is_inherited()) return;
   {
     const std::lock_guard lock(finalizing_);
     if (!is_finalized_.exchange(true)) end_work();
@@ -219,6 +238,7 @@ void Runtime::end_work() {
 }
 
 void Runtime::throw_if_finalized() const {
+  throw_if_inherited();
   if (is_finalized_)
     throw Error(ErrorKind::usage, "this Reconstruction was finalized, and takes no work");
 }

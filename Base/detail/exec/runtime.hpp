@@ -74,9 +74,14 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   /// The runtime on the host's backend that takes over after a failure. Starts at the first call.
   std::shared_ptr<Runtime> fallback();
 
+  /// The commands that the device and the fallback have completed.
+  std::uint64_t progress();
   bool synchronize(Deadline deadline, const std::stop_token& stop);
   void finalize();
+  /// Also throws in the child of a fork.
   void throw_if_finalized() const;
+  [[nodiscard]] bool is_inherited() const { return device().process().is_inherited(); }
+  void throw_if_inherited() const { device().process().throw_if_inherited(); }
   void device_failed(const Error& error) override;
 
  private:

@@ -59,6 +59,7 @@ Event StreamState::unfinished() {
 }
 
 Event StreamState::unreported() {
+  runtime_->throw_if_inherited();
   {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(has_unreported_work_, false)) return {};

@@ -1,9 +1,12 @@
 #include "Base/detail/exec/workers.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "Base/detail/exec/executor.hpp"
 #include "Base/detail/exec/runtime.hpp"
+#include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/waiting.hpp"
 
 namespace gpureco::detail {
@@ -12,44 +15,47 @@ void Workers::post(std::shared_ptr<Task> task) {
   std::unique_lock lock(mutex_);
   if (is_stopped_) return;
   ++unconcluded_;
-  Worker* const worker = free_worker();
-  if (worker == nullptr) return waiting_.push(std::move(task));
+  if (free_.empty() && workers_.size() < most_) add_worker();
+  if (free_.empty()) return waiting_.push(std::move(task));
+  Worker* const worker = free_.back();
+  free_.pop_back();
   worker->task = std::move(task);
   lock.unlock();
   worker->called.notify_one();
 }
 
-Workers::Worker* Workers::free_worker() {
-  if (!free_.empty()) {
-    Worker* const worker = free_.back();
-    free_.pop_back();
-    return worker;
-  }
-  if (workers_.size() == most_) return nullptr;
-  free_.reserve(most_);
-  Worker& worker = workers_.emplace_back();
+// If there is none to be had, tasks wait for those that there are.
+void Workers::add_worker() {
   try {
-    worker.thread =
-        std::thread([self = runtime_.shared_from_this(), this, &worker] { work(worker); });
-    return &worker;
-  } catch (const std::system_error& error) {
-    workers_.pop_back();
-    if (!workers_.empty()) return nullptr;
-    runtime_.watchdog().fail(Error(
-        ErrorKind::device, std::string("cannot start a thread for streams: ") + error.what()));
-    return nullptr;
+    free_.reserve(most_);
+    std::list<Worker> added(1);
+    Worker& worker = added.front();
+    auto body = [self = runtime_.shared_from_this(), this, &worker,
+                 executor = std::make_shared<Executor>(runtime_)] { work(worker, *executor); };
+    worker.thread = start_thread("for streams and events", std::move(body));
+    workers_.splice(workers_.end(), added);
+    free_.push_back(&worker);
+  } catch (...) {
+    const Error error = current_error(ErrorKind::out_of_memory, "a stream's thread");
+    if (workers_.empty()) {
+      runtime_.watchdog().fail(error);
+    } else {
+      most_ = workers_.size();
+      shortage_ = fmt::format("only {} streams or events run at once: {}", most_, error.what());
+    }
   }
 }
 
-void Workers::work(Worker& worker) {
-  Executor executor(runtime_);
+void Workers::work(Worker& worker, Executor& executor) {
   std::unique_lock lock(mutex_);
   while (true) {
     worker.called.wait(lock, [&] { return worker.task || is_stopped_; });
     if (is_stopped_) return;
     std::shared_ptr<Task> task = std::move(worker.task);
     worker.is_running = true;
+    const std::string shortage = std::exchange(shortage_, {});
     lock.unlock();
+    if (!shortage.empty()) runtime_.log().warning(shortage);
     task->run(executor);
     lock.lock();
     worker.is_running = false;

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -42,13 +43,14 @@ class Workers {
     std::shared_ptr<Task> task;
     bool is_running = false;
   };
-  Worker* free_worker();
-  void work(Worker& worker);
+  void add_worker();
+  void work(Worker& worker, Executor& executor);
   void await_rest(std::unique_lock<std::mutex>& lock);
 
   Runtime& runtime_;
-  const std::size_t most_;
   std::mutex mutex_;
+  std::size_t most_;
+  std::string shortage_;  ///< For a worker to log, since the caller of `post` may hold locks.
   std::condition_variable at_rest_;
   std::list<Worker> workers_;
   std::vector<Worker*> free_;  ///< The most recently used last.

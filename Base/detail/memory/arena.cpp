@@ -226,7 +226,7 @@ std::size_t Arena::allocate(Region& region, const BufferRequest& request) {
   const auto& memory = space == Space::constant ? region.constants : region.data;
   if (poisoned) memory_.fill(memory, extent, poison_byte);
   if (guarded) {
-    memory_.fill(memory, {extent.offset + size.writable, size.total - size.writable}, guard_byte);
+    memory_.fill(memory, {extent.offset + size.bytes, size.total - size.bytes}, guard_byte);
   }
   auto& held = region.held(space);
   const auto is_above = [&](const Region::Held& other) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "Base/base_settings.hpp"
+#include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/text.hpp"
 
 namespace gpureco::detail {
@@ -178,12 +179,15 @@ void ArenaMemory::trim() {
   rebuild(size_);
 }
 
-ArenaMemory::Saved ArenaMemory::save(Region& region) {
+ArenaMemory::Saved ArenaMemory::save(Region& region) try {
   if (!region.data)
     return {&region, std::make_shared<std::vector<std::byte>>(slot_header_bytes), {}};
   const std::size_t header = region.role == Region::Role::held ? slot_header_bytes : 0;
   return {&region, read(region.data, std::max(header, end_of(region.buffers))),
           read(region.constants, end_of(region.constant_values))};
+} catch (const std::bad_alloc&) {
+  throw no_memory_for(fmt::format("a copy of {} ({}) while the arena grows", region.name,
+                                  format_bytes(region.data_bytes)));
 }
 
 void ArenaMemory::allocate(std::size_t bytes) {

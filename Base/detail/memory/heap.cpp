@@ -3,11 +3,16 @@
 namespace gpureco::detail {
 
 Heap::~Heap() {
+  if (arena_->device().process().is_inherited()) {
+    leak(arena_);
+    return;
+  }
   if (region_.role == Region::Role::held) arena_->remove_slot(region_);
 }
 
 BufferRange Heap::allocate(std::string_view name, Space space, std::size_t count,
                            std::size_t element_size) {
+  arena_->device().process().throw_if_inherited();
   const auto buffer = std::make_shared<BufferState>(name, space);
   buffer->is_guarded = debug_.guards && space == Space::slot;
   buffer->footprint =
@@ -22,6 +27,7 @@ BufferRange Heap::allocate(std::string_view name, Space space, std::size_t count
 }
 
 void Heap::free(const BufferState& buffer) noexcept {
+  if (arena_->device().process().is_inherited()) return;
   arena_->free(region_, buffer.space, buffer.offset, debug_.poison);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "Base/detail/memory/placement.hpp"
+#include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/text.hpp"
 
 namespace gpureco::detail {
@@ -28,6 +29,7 @@ std::size_t block_size(std::size_t bytes) {
 }  // namespace
 
 HostBytes HostPool::acquire(std::size_t bytes) {
+  process.throw_if_inherited();
   if (bytes == 0) return {};
   Block block = take_spare(block_size(bytes));
   if (!block.memory) block = make_block(block_size(bytes));
@@ -85,13 +87,12 @@ HostPool::Block HostPool::make_block(std::size_t bytes) {
   } catch (const Error&) {  // Ordinary memory works too. A failed device shows in its events.
   }
   void* const plain = std::aligned_alloc(buffer_alignment, bytes);
-  if (plain == nullptr) {
-    throw Error(ErrorKind::out_of_memory, "the host has no room for " + format_bytes(bytes));
-  }
+  if (plain == nullptr) throw no_memory_for(format_bytes(bytes) + " of input or results");
   return {{plain, [](void* block) { std::free(block); }}, static_cast<std::byte*>(plain), bytes};
 }
 
 void HostPool::give_back(Block block) {
+  if (process.is_inherited()) return;
   std::vector<Block> freed;  // Freeing calls the driver, so it follows the unlocking.
   const std::lock_guard lock(mutex);
   used_bytes_ -= block.size;

@@ -10,16 +10,17 @@ namespace gpureco::detail {
 
 Footprint footprint(std::string_view name, std::size_t count, std::size_t element_size,
                     bool guarded) {
-  constexpr std::size_t pack = 16;
+  constexpr std::size_t guard_elements = 4096;
+  constexpr std::size_t most_guard_bytes = 4 << 20;
   constexpr std::size_t most_bytes = std::size_t{1} << 48;  // Sums of such sizes cannot wrap.
   if (count > most_bytes / element_size) {
     throw Error(ErrorKind::out_of_memory,
                 fmt::format("the buffer {} cannot have {} elements of {} bytes", name, count,
                             element_size));
   }
-  const std::size_t padded = (count + pack) * element_size + (guarded ? guard_bytes : 0);
-  return {count * element_size, round_up(count, pack) * element_size,
-          round_up(padded, buffer_alignment)};
+  const std::size_t guard = guarded ? std::min(guard_elements * element_size, most_guard_bytes) : 0;
+  return {count * element_size, element_size,
+          round_up((count + widest_pack) * element_size + guard, buffer_alignment)};
 }
 
 FillPattern fill_pattern(std::span<const std::byte> pattern, Extent extent) {

@@ -18,7 +18,8 @@ static_assert(sizeof(ErrorRecord) < slot_header_bytes);
 
 constexpr std::byte poison_byte{0xFF};
 constexpr std::byte guard_byte{0xA5};
-constexpr std::size_t guard_bytes = 256;
+/// Elements in a pack of the widest lanes.
+constexpr std::size_t widest_pack = 16;
 
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit * unit;
@@ -41,9 +42,9 @@ FillPattern fill_pattern(std::span<const std::byte> pattern, Extent extent);
 
 /// The room that a buffer takes.
 struct Footprint {
-  std::size_t bytes = 0;     ///< Its elements.
-  std::size_t writable = 0;  ///< Up to the end of the last pack of lanes. The guard begins here.
-  std::size_t total = 0;     ///< With a pack that may be read past the end, and the guard.
+  std::size_t bytes = 0;  ///< Its elements. The guard begins here.
+  std::size_t element = 0;
+  std::size_t total = 0;  ///< With a pack that may be read past the end, and the guard.
 };
 
 /// Throws if no device could hold it.

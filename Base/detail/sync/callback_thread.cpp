@@ -1,6 +1,7 @@
 #include "Base/detail/sync/callback_thread.hpp"
 
 #include "Base/detail/util/fifo.hpp"
+#include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/waiting.hpp"
 
 namespace gpureco::detail {
@@ -38,9 +39,13 @@ CallbackThread::~CallbackThread() {
   join_unless_current(thread_);
 }
 
+void CallbackThread::start() {
+  const std::lock_guard lock(shared_->mutex);
+  if (!thread_.joinable()) thread_ = start_thread("for callbacks", std::bind_front(serve, shared_));
+}
+
 void CallbackThread::post(std::function<void()> callback) {
   const std::lock_guard lock(shared_->mutex);
-  if (!thread_.joinable()) thread_ = std::thread(serve, shared_);
   shared_->callbacks.push(std::move(callback));
   ++shared_->posted;
   shared_->changed.notify_all();

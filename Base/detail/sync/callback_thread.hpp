@@ -13,7 +13,7 @@ namespace gpureco::detail {
 /// Logs an exception from the callback, which goes no further.
 void call_contained(const std::function<void()>& callback, const Logger& log);
 
-/// Starts with the first callback. A callback may destroy it.
+/// A callback may destroy it.
 class CallbackThread {
  public:
   explicit CallbackThread(Logger log);
@@ -21,6 +21,8 @@ class CallbackThread {
   CallbackThread& operator=(const CallbackThread&) = delete;
   ~CallbackThread();
 
+  /// Does nothing the second time. It is apart from `post`, whose callers could report no error.
+  void start();
   void post(std::function<void()> callback);
   /// Waits until all callbacks so far have returned, unless a callback is the caller.
   void drain(Deadline deadline);

@@ -1,6 +1,17 @@
 #include "Base/detail/sync/completion.hpp"
+#include "Base/detail/util/shortage.hpp"
 
 namespace gpureco::detail {
+
+EventStatus Completion::status() const {
+  const EventStatus status = status_;
+  return status < EventStatus::done && process_.is_inherited() ? EventStatus::failed : status;
+}
+
+std::optional<Error> Completion::error() const {
+  if (status_ >= EventStatus::done) return error_;
+  return process_.is_inherited() ? std::optional(inherited_error()) : std::nullopt;
+}
 
 void Completion::advance(EventStatus status) {
   const std::lock_guard lock(mutex_);
@@ -8,6 +19,7 @@ void Completion::advance(EventStatus status) {
 }
 
 bool Completion::end(const std::optional<Error>& error, std::optional<TimeSpan> times) {
+  if (process_.is_inherited()) return false;
   {
     const std::lock_guard lock(mutex_);
     if (has_ended()) return false;
@@ -24,6 +36,7 @@ bool Completion::end(const std::optional<Error>& error, std::optional<TimeSpan> 
 }
 
 bool Completion::add_waiter(std::shared_ptr<Waiter> waiter) {
+  if (process_.is_inherited()) return false;
   const std::lock_guard lock(mutex_);
   if (has_ended()) return false;
   waiters_.push_back(std::move(waiter));
@@ -31,12 +44,15 @@ bool Completion::add_waiter(std::shared_ptr<Waiter> waiter) {
 }
 
 void Completion::remove_waiter(const Waiter* waiter) {
+  if (process_.is_inherited()) return;
   const std::lock_guard lock(mutex_);
   if (has_ended()) return;
   std::erase_if(waiters_, [&](const auto& added) { return added.get() == waiter; });
 }
 
 void Completion::on_end(std::function<void()> callback) {
+  process_.throw_if_inherited();
+  pool_->callbacks().start();
   const std::lock_guard lock(mutex_);
   if (has_ended()) return pool_->callbacks().post(std::move(callback));
   callbacks_.push_back(std::move(callback));
@@ -62,13 +78,13 @@ bool wait_for_end(const Event& handle, Deadline deadline, const std::stop_token&
   return wait_any({&handle, 1}, deadline, stop).has_value();
 }
 
-Error current_error(ErrorKind otherwise) {
+Error current_error(ErrorKind otherwise, std::string_view wanted) {
   try {
     throw;
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {ErrorKind::out_of_memory, "the host is out of memory"};
+    return no_memory_for(wanted);
   } catch (const std::exception& error) {
     return {otherwise, error.what()};
   } catch (...) {

@@ -25,10 +25,11 @@ class Waiter {
 
 class Completion {
  public:
-  [[nodiscard]] EventStatus status() const { return status_; }
+  /// In the child of a fork, one that had not ended has failed.
+  [[nodiscard]] EventStatus status() const;
   [[nodiscard]] bool has_ended() const { return status() >= EventStatus::done; }
   /// This and `times` never change once it has ended, and may be read only then.
-  [[nodiscard]] const std::optional<Error>& error() const { return error_; }
+  [[nodiscard]] std::optional<Error> error() const;
   [[nodiscard]] const std::optional<TimeSpan>& times() const { return times_; }
   [[nodiscard]] const CompletionPool* pool() const { return pool_.get(); }
 
@@ -47,6 +48,7 @@ class Completion {
  private:
   friend class CompletionPool;
 
+  const ProcessMark process_;
   std::shared_ptr<CompletionPool> pool_;
   std::atomic<EventStatus> status_ = EventStatus::queued;
   std::mutex mutex_;
@@ -86,6 +88,8 @@ struct Access {
 bool wait_for_end(const Event& handle, Deadline deadline, const std::stop_token& stop);
 
 /// The exception in flight as an Error; one of another type gets the kind `otherwise`.
-Error current_error(ErrorKind otherwise);
+/// `wanted` says what a std::bad_alloc was about.
+Error current_error(ErrorKind otherwise,
+                    std::string_view wanted = "the work on an event or stream");
 
 }  // namespace gpureco::detail

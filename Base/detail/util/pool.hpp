@@ -8,13 +8,15 @@
 #include <utility>
 #include <vector>
 
+#include "Base/detail/util/process_mark.hpp"
 #include "Base/event.hpp"
 
 namespace gpureco::detail {
 
 /// Recycled memory for the control blocks of shared pointers. A pool derives from it, and shares
-/// its mutex.
+/// its mutex. In the child of a fork, nothing goes back to a pool.
 struct ControlBlocks {
+  const ProcessMark process;
   std::mutex mutex;
   std::pmr::unsynchronized_pool_resource memory{std::pmr::new_delete_resource()};
 };
@@ -34,6 +36,7 @@ struct ControlBlockAllocator {
     return static_cast<T*>(blocks->memory.allocate(count * sizeof(T), alignof(T)));
   }
   void deallocate(T* block, std::size_t count) {
+    if (blocks->process.is_inherited()) return leak(blocks);
     const std::lock_guard lock(blocks->mutex);
     blocks->memory.deallocate(block, count * sizeof(T), alignof(T));
   }
@@ -48,8 +51,10 @@ template <class T>
 class Pool {
  public:
   std::shared_ptr<T> acquire() {
+    shelf_->process.throw_if_inherited();
     // The allocator keeps the shelf alive.
     const auto give_back = [shelf = shelf_.get()](T* object) {
+      if (shelf->process.is_inherited()) return;
       object->reset();
       const std::lock_guard lock(shelf->mutex);
       --shelf->counts.live;
@@ -59,6 +64,7 @@ class Pool {
   }
 
   [[nodiscard]] EventStatistics statistics() const {
+    shelf_->process.throw_if_inherited();
     const std::lock_guard lock(shelf_->mutex);
     return shelf_->counts;
   }
