@@ -50,7 +50,7 @@ class Layers(unittest.TestCase):
             if file.suffix == ".cpp" and file.parent in header.parents:
                 continue
             included.setdefault(file.parent, set()).update({header.parent} - {file.parent})
-        self.assertIn(Path("Base/detail/memory"), included[Path("Base/detail/chain")])
+        self.assertIn(Path("Base/detail/exec"), included[Path("Base/detail/chain")])
         try:
             TopologicalSorter(included).prepare()
         except CycleError as cycle:
