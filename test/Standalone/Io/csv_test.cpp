@@ -1,4 +1,5 @@
 // The table reader on formats of no detector. Tpc/formats_test.cpp has the many forms of a file.
+#include <cmath>
 #include <random>
 
 #include "Standalone/Io/detail/csv/spool.hpp"
@@ -97,6 +98,12 @@ TEST_F(Tables, EveryTypeComesBackFromAFileAndFromTheSpool) {
       EXPECT_TRUE(back.columns.at(i).values == table.columns[i].values) << i;
     }
   }
+}
+
+TEST_F(Tables, ARowOfNaNIsNotLost) {
+  const std::string text = csv_text({{{"q", std::vector{1.5F, std::nanf(""), 2.5F}}}});
+  EXPECT_EQ(text, "q\n1.5\nnan\n2.5\n");
+  EXPECT_EQ(csv_text(read(text, {"charges", {{.name = "q", .optional = true}}})), text);
 }
 
 TEST_F(Tables, EventsKeepTheirOrderThroughTheTemporaryFile) {

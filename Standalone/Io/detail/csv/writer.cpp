@@ -40,6 +40,7 @@ void add_cell(std::string& text, const Lists& lists, std::size_t row) {
 Fingerprint print(const Table& table, const std::function<void(std::string_view)>& take) {
   constexpr std::size_t piece_bytes = std::size_t{1} << 16;
   check_shape(table);
+  const bool starts_real = static_cast<Type>(table.columns[0].values.index()) <= Type::f64;
   Fingerprinter sum;
   std::string text;
   const auto hand_over = [&] {
@@ -53,11 +54,15 @@ Fingerprint print(const Table& table, const std::function<void(std::string_view)
   }
   text.back() = '\n';
   for (std::size_t row = 0, rows = table.rows(); row < rows; ++row) {
+    const std::size_t start = text.size();
     for (const Column& column : table.columns) {
       std::visit([&](const auto& values) { add_cell(text, values, row); }, column.values);
       text += ',';
     }
     text.back() = '\n';
+    // A row of empty cells would pass for a blank line.
+    if (text.size() - start == table.columns.size())
+      text.insert(start, starts_real ? "nan" : "\"\"");
     if (text.size() >= piece_bytes) hand_over();
   }
   hand_over();
