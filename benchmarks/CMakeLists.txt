@@ -1,4 +1,4 @@
-# Built on request only: cmake --build build --target framework_cost parse_benchmark
+# Built on request only: cmake --build build --target algorithms framework_cost parse_benchmark
 find_package(benchmark QUIET)
 find_package(Boost QUIET)
 if(NOT benchmark_FOUND)
@@ -13,6 +13,11 @@ if(TARGET gpureco_tpc_formats)
 endif()
 
 if(Boost_FOUND AND TARGET gpureco_opencl)
+  add_executable(algorithms algorithms.cpp)
+  target_link_libraries(algorithms PRIVATE
+    gpureco::common benchmark::benchmark Boost::headers ${OpenCL_LIBRARY})
+  target_compile_definitions(algorithms PRIVATE CL_TARGET_OPENCL_VERSION=120)
+
   gpureco_add_kernels(counting_kernels NAMESPACE gpureco::benchmarks::kernels
     TABLE kernels/counting.def BODIES kernels/counting.h)
   add_executable(framework_cost first_result.cpp framework_cost.cpp raw_device.cpp)

@@ -5,6 +5,13 @@
 
 #include "Base/kernel/types.h"
 
+// 0 where every group is known to be one thread: on the CPU backend, and with more than one lane.
+#if defined(GR_OPENCL) && !(defined(GR_LANES) && GR_LANES > 1)
+#define GR_WIDE_GROUPS 1
+#else
+#define GR_WIDE_GROUPS 0
+#endif
+
 #if defined(__CUDACC__)
 // No backend runs CUDA. scripts/kernel-resources compiles for it, with OpenCL's functions supplied.
 #define GR_FN static __device__ __forceinline__
@@ -22,7 +29,11 @@
 #define GR_LOCAL_VARIABLE __local
 #define GR_CONSTANT __constant
 #define GR_UNROLL _Pragma("unroll")
+#if GR_WIDE_GROUPS
 #define GR_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#else
+#define GR_BARRIER() ((void)0)  // Drivers for CPUs compile barriers slowly, and some wrongly.
+#endif
 #else
 // Internal linkage keeps the linker from mixing the copies built for different instruction sets.
 #define GR_FN static inline __attribute__((always_inline, unused))
@@ -38,7 +49,9 @@ GR_NAMESPACE(gpureco)
 
 #ifdef GR_OPENCL
 GR_FN u32 fetch_add(GR_GLOBAL u32* target, u32 value) { return atomic_add(target, value); }
-GR_FN u32 fetch_add_local(GR_LOCAL u32* target, u32 value) { return atomic_add(target, value); }
+GR_FN u32 fetch_add_local(GR_LOCAL u32* target, u32 value) {
+  return GR_WIDE_GROUPS ? atomic_add(target, value) : (*target += value) - value;
+}
 GR_FN void store_max(GR_GLOBAL u32* target, u32 value) { atomic_max(target, value); }
 GR_FN bool replace_zero(GR_GLOBAL u32* target, u32 value) {
   return atomic_cmpxchg(target, 0U, value) == 0U;
@@ -107,8 +120,9 @@ enum { max_lanes = 16 };
 
 /// Where the share of a group begins when `count` items are dealt out in runs of whole packs.
 GR_FN u32 share_begin(u32 group, u32 groups, u32 count) {
-  const u32 packs = (count + max_lanes - 1) / max_lanes;
-  return min_u(group * ((packs + groups - 1) / groups) * max_lanes, count);
+  const u32 last_pack = (max_u(count, 1) - 1) / max_lanes;
+  const u32 pack = group * (last_pack / groups + 1);
+  return pack > last_pack ? count : pack * max_lanes;
 }
 
 #define GR_FOR_SHARE(i, work, count, step)                                               \

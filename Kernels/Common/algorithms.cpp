@@ -1,7 +1,6 @@
 #include "Kernels/Common/algorithms.hpp"
 
-#include <algorithm>
-
+#include "Kernels/Common/detail/extent.hpp"
 #include "gpureco_common_kernels.hpp"
 
 namespace gpureco::common {
@@ -9,14 +8,18 @@ namespace {
 
 namespace kernels = detail::kernels;
 
-std::size_t tiles_for(std::size_t values) {
-  return std::max<std::size_t>(1, (values + detail::tile_size - 1) / detail::tile_size);
-}
-
+/// A sum for each group, and one more word for a total that nobody asked for.
 Buffer<u32> make_tile_sums(Plan& plan, const std::string& name, const Count& longest) {
   plan.load(kernels::module());
-  return plan.scratch<u32>(name + "_tile_sums",
-                           [longest](const Sizes& sizes) { return tiles_for(longest(sizes)); });
+  return plan.scratch<u32>(name + "_tile_sums", [longest](const Sizes& sizes) {
+    return detail::groups_for(longest(sizes), detail::tile_size) + 1;
+  });
+}
+
+std::size_t groups_of_scan(const Step& step, detail::Extent extent, const Buffer<u32>& tile_sums) {
+  const std::size_t groups = detail::groups_for(extent.room, detail::tile_size);
+  detail::require_room(step, tile_sums, groups + 1);
+  return groups;
 }
 
 }  // namespace
@@ -24,10 +27,14 @@ Buffer<u32> make_tile_sums(Plan& plan, const std::string& name, const Count& lon
 Scan::Scan(Plan& plan, const std::string& name, const Count& longest)
     : tile_sums_(make_tile_sums(plan, name, longest)) {}
 
-void Scan::enqueue(Step& step, const Buffer<u32>& values) const {
-  const auto count = static_cast<u32>(step.size(values));
-  step.launch<kernels::sum_tiles>(tiles_for(count), values, count, tile_sums_);
-  step.launch<kernels::scan_tiles>(tiles_for(count), tile_sums_, count, values);
+void Scan::enqueue(Step& step, const Buffer<u32>& values, const Buffer<u32>& count,
+                   const Buffer<u32>& total) const {
+  const detail::Extent extent = detail::extent_of(step, values, count);
+  const std::size_t groups = groups_of_scan(step, extent, tile_sums_);
+  const Buffer<u32>& counter = detail::given_or(count, tile_sums_);
+  step.launch<kernels::sum_tiles>(groups, values, extent, counter, tile_sums_);
+  step.launch<kernels::scan_tiles>(groups, tile_sums_, extent, counter, values,
+                                   detail::given_or(total, tile_sums_.sub(groups)));
 }
 
 Compaction::Compaction(Plan& plan, const std::string& name, const Count& longest)
@@ -35,9 +42,12 @@ Compaction::Compaction(Plan& plan, const std::string& name, const Count& longest
 
 void Compaction::enqueue(Step& step, const Buffers& buffers) const {
   const auto& [flags, count, list, listed] = buffers;
-  const std::size_t tiles = tiles_for(step.size(flags));
-  step.launch<kernels::count_flags>(tiles, flags, count, tile_sums_);
-  step.launch<kernels::list_flags>(tiles, flags, count, tile_sums_, list, listed);
+  const detail::Extent extent = detail::extent_of(step, flags, count);
+  const std::size_t groups = groups_of_scan(step, extent, tile_sums_);
+  const Buffer<u32>& counter = detail::given_or(count, tile_sums_);
+  step.launch<kernels::count_flags>(groups, flags, extent, counter, tile_sums_);
+  step.launch<kernels::list_flags>(groups, tile_sums_, extent, counter, flags, list,
+                                   step.size(list), listed);
 }
 
 BucketSort::BucketSort(Plan& plan, const std::string& name, const Count& items, const Count& starts)
@@ -58,8 +68,8 @@ void BucketSort::enqueue(Step& step, const Buffers& buffers) const {
   step.launch<kernels::fill_buckets>(items, buckets, bucket_count, arrivals_, starts, keys,
                                      sorted_keys, order);
   step.launch<kernels::sort_buckets>(bucket_count, starts, ties, sorted_keys, order, crowded_);
-  step.launch<kernels::sort_crowded_buckets>(tiles_for(items), starts, ties, crowded_, sorted_keys,
-                                             order);
+  step.launch<kernels::sort_crowded_buckets>(detail::tiles_for(items, detail::tile_size), starts,
+                                             ties, crowded_, sorted_keys, order);
 }
 
 }  // namespace gpureco::common

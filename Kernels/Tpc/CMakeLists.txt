@@ -23,5 +23,5 @@ add_library(gpureco_tpc STATIC
   detector_text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")
 add_library(gpureco::tpc ALIAS gpureco_tpc)
-target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco::common gpureco_tpc_kernels fmt::fmt
+target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco_common_core gpureco_tpc_kernels fmt::fmt
   $<BUILD_INTERFACE:Boost::headers>)

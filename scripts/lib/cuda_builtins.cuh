@@ -15,10 +15,15 @@ __device__ inline uint get_group_id(int) { return blockIdx.x; }
 __device__ inline uint get_num_groups(int) { return gridDim.x; }
 __device__ inline uint get_local_id(int) { return threadIdx.x; }
 __device__ inline uint get_local_size(int) { return blockDim.x; }
+__device__ inline int clz(ulong x) { return __clzll(x); }
 __device__ inline void prefetch(const void*, int) {}
 
 #define atomic_add atomicAdd
+#define atomic_and atomicAnd
 #define atomic_cmpxchg atomicCAS
 #define atomic_max atomicMax
+#define atomic_min atomicMin
+#define atomic_or atomicOr
 #define as_float __int_as_float
 #define as_uint __float_as_uint
+#define popcount __popc

@@ -1,13 +1,17 @@
-// Scan, compaction and sort against the standard library's, at sizes around a tile's.
+// Scan, compaction, reduction and sorts against the standard library's, at sizes around a tile's.
 #include "Kernels/Common/algorithms.hpp"
 
+#include <gmock/gmock.h>
+
+#include <cmath>
 #include <numeric>
 #include <random>
 #include <tuple>
 
 #include "Base/reconstruction.hpp"
 #include "Kernels/Common/kernels/data.h"
-#include "test/support/backends.hpp"
+#include "test/Kernels/spreads.hpp"
+#include "test/kernels/device.hpp"
 
 namespace gpureco::test {
 namespace {
@@ -25,8 +29,9 @@ Words random_words(std::size_t count, u32 below, unsigned seed) {
   return words;
 }
 
-Words words_of(const Results& results, std::string_view name) {
-  const auto words = results.get<u32>(name);
+template <class T = u32>
+std::vector<T> words_of(const Results& results, std::string_view name) {
+  const auto words = results.get<T>(name);
   return {words.begin(), words.end()};
 }
 
@@ -48,12 +53,50 @@ class ScanStep : public Processor {
   common::Scan scan_;
 };
 
-/// The first word says how many of the others are in use.
+/// In this step and the next two, the first word says how many of the others are in use.
+class CountedScanStep : public Processor {
+ public:
+  explicit CountedScanStep(Plan& plan)
+      : words_(plan.input<u32>("words")),
+        sums_(plan.output<u32>("sums", Count::per_input())),
+        scan_(plan, "sums", Count::per_input()) {
+    plan.download(sums_);
+  }
+  void enqueue(Step& step) const override {
+    step.copy(words_, sums_);
+    scan_.enqueue(step, sums_.sub(1), words_, sums_);
+  }
+
+ private:
+  Buffer<u32> words_, sums_;
+  common::Scan scan_;
+};
+
+template <class T>
+class ReductionStep : public Processor {
+ public:
+  explicit ReductionStep(Plan& plan)
+      : words_(plan.input<u32>("words")),
+        totals_(plan.output<common::Totals<T>>("totals", std::size_t{1})),
+        reduction_(plan, "totals", Count::per_input()) {
+    plan.download(totals_);
+  }
+  void enqueue(Step& step) const override {
+    reduction_.enqueue(
+        step, {.values = Buffer<T>(words_.sub(1).range()), .count = words_, .totals = totals_});
+  }
+
+ private:
+  Buffer<u32> words_;
+  Buffer<common::Totals<T>> totals_;
+  common::Reduction<T> reduction_;
+};
+
 class CompactionStep : public Processor {
  public:
-  explicit CompactionStep(Plan& plan)
+  explicit CompactionStep(Plan& plan, const Count& room = Count::per_input())
       : words_(plan.input<u32>("words")),
-        list_(plan.output<u32>("list", Count::per_input())),
+        list_(plan.output<u32>("list", room)),
         listed_(plan.output<u32>("listed", std::size_t{1})),
         compaction_(plan, "list", Count::per_input()) {
     plan.used_length(list_, listed_);
@@ -98,13 +141,76 @@ class SortStep : public Processor {
   common::BucketSort sort_;
 };
 
-class Algorithms : public BackendTest {
+/// The first key says how many of the others are in use. The keys are sorted to their order, and
+/// then a copy of them in place, with that order as its values.
+template <class Key>
+class RadixStep : public Processor {
+ public:
+  explicit RadixStep(Plan& plan)
+      : words_(plan.input<Key>("words")),
+        keys_(plan.output<Key>("keys", Count::per_input())),
+        order_(plan.output<u32>("order", Count::per_input())),
+        values_(plan.output<u32>("values", Count::per_input())),
+        sort_(plan, "order", Count::per_input()) {
+    for (const auto& words : {order_, values_}) plan.download(words);
+    plan.download(keys_);
+  }
+  void enqueue(Step& step) const override {
+    const Buffer<Key> given = words_.sub(1);
+    const Buffer<u32> count(words_.range());
+    sort_.enqueue(step,
+                  {.keys = given, .count = count, .sorted_keys = keys_, .sorted_values = order_});
+    step.copy(given, keys_).copy(order_, values_);
+    sort_.enqueue(step, {keys_, values_, count, keys_, values_});
+  }
+
+ private:
+  Buffer<Key> words_, keys_;
+  Buffer<u32> order_, values_;
+  common::RadixSort<Key> sort_;
+};
+
+template <class Key>
+void expect_stable_sort(ChainOf<Key>& chain, std::vector<Key> keys, std::size_t unused) {
+  const std::size_t count = keys.size();
+  Words order(count);
+  std::iota(order.begin(), order.end(), 0U);
+  std::ranges::stable_sort(order, {}, [&](u32 i) { return keys[i]; });
+  keys.insert(keys.begin(), static_cast<Key>(count));
+  keys.resize(keys.size() + unused, 7);
+  const Results results = chain.submit(keys).get();
+  const auto sorted = results.get<Key>("keys");
+  const auto found_order = results.get<u32>("order");
+  const auto values = results.get<u32>("values");
+  for (std::size_t i = 0; i < count; ++i) {
+    ASSERT_EQ(std::tuple(found_order[i], sorted[i], values[i]),
+              std::tuple(order[i], keys[1 + order[i]], order[order[i]]))
+        << "place " << i << " of " << count;
+  }
+}
+
+template <class Key>
+void expect_stable_sorts(ChainOf<Key>& chain) {
+  for (const std::string_view spread : spreads) {
+    SCOPED_TRACE(spread);
+    expect_stable_sort(chain, spread_keys<Key>(spread, 9000), 5000);
+  }
+  for (const std::size_t count : {0, 1, 2, 17, 4096, 4097}) {
+    expect_stable_sort(chain, spread_keys<Key>("uniform", count), 0);
+  }
+}
+
+auto fails_with(const std::string& text) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
+}
+
+class Algorithms : public DeviceTest {
  protected:
-  template <class Algorithm>
-  ChainOf<u32>& chain_of() {
-    rec_.emplace(settings({"debug.poison=true", "debug.guards=true"}));
-    auto& chain = rec_->add_chain<ChainOf<u32>>("algorithm", "words");
-    chain.add<Algorithm>("only");
+  template <class Algorithm, class Word = u32, class... Arguments>
+  ChainOf<Word>& chain_of(const Arguments&... arguments) {
+    rec_.emplace(checked_settings());
+    auto& chain = rec_->add_chain<ChainOf<Word>>("algorithm", "words");
+    chain.template add<Algorithm>("only", arguments...);
     return chain;
   }
 
@@ -126,14 +232,99 @@ TEST_P(Algorithms, ScanGivesTheSumsBeforeEachValue) {
 TEST_P(Algorithms, CompactionListsTheFlagsInUse) {
   auto& chain = chain_of<CompactionStep>();
   for (const std::size_t in_use : lengths) {
-    Words words = random_words(1 + in_use + tile, 2, 2);
+    Words words = random_words(1 + in_use + tile, 3, 2);
     words[0] = static_cast<u32>(in_use);
     Words expected;
     for (u32 i = 0; i < in_use; ++i) {
-      if (words[1 + i] == 1) expected.push_back(i);
+      if (words[1 + i] != 0) expected.push_back(i);
     }
     EXPECT_EQ(words_of(chain.submit(words).get(), "list"), expected) << in_use;
   }
+}
+
+TEST_P(Algorithms, ScanTakesItsCountFromTheDevice) {
+  auto& chain = chain_of<CountedScanStep>();
+  for (const std::size_t in_use : lengths) {
+    Words words = random_words(1 + in_use + 3 * tile, 1000, 5);
+    words[0] = static_cast<u32>(in_use);
+    Words expected = words;
+    expected[0] = 0;
+    for (std::size_t i = 1; i <= in_use; ++i)
+      expected[i] = std::exchange(expected[0], expected[0] + words[i]);
+    EXPECT_EQ(words_of(chain.submit(words).get(), "sums"), expected) << in_use;
+  }
+}
+
+TEST_P(Algorithms, AGroupScansAndCompactsSeveralTiles) {
+  Words words(common::detail::max_groups * tile + 9, 0);
+  words[0] = static_cast<u32>(words.size() - 1);
+  Words listed;
+  for (u32 i = 0; i < words[0]; i += 1000) words[1 + listed.emplace_back(i)] = 1;
+  EXPECT_EQ(words_of(chain_of<CompactionStep>().submit(words).get(), "list"), listed);
+  const Words sums = words_of(chain_of<CountedScanStep>().submit(words).get(), "sums");
+  EXPECT_EQ(sums[0], listed.size());
+  for (u32 i = 0; i < words[0]; i += 97) ASSERT_EQ(sums[1 + i], (i + 999) / 1000) << i;
+}
+
+TEST_P(Algorithms, WhatDoesNotFitFailsTheEvent) {
+  auto& chain = chain_of<CompactionStep>(std::size_t{2});
+  EXPECT_THAT(
+      [&] {
+        chain.submit(Words{4, 0, 1, 0}).get();
+      },
+      fails_with("its count is 4, but its buffers hold only 3 items"));
+  EXPECT_THAT(
+      [&] {
+        chain.submit(Words{3, 1, 1, 1}).get();
+      },
+      fails_with("more flags are set than the 2 that its list holds"));
+  EXPECT_EQ(words_of(chain.submit(Words{3, 1, 0, 1}).get(), "list"), (Words{0, 2}));
+}
+
+TEST_P(Algorithms, ReductionOfWordsDoesNotWrap) {
+  auto& chain = chain_of<ReductionStep<u32>>();
+  for (const u32 in_use : {0U, 1U, 40000U}) {
+    Words words = random_words(1 + in_use + 20000, ~0U, 6);
+    words[0] = in_use;
+    const auto used = std::span(words).subspan(1, in_use);
+    const auto totals = words_of<common::Totals<u32>>(chain.submit(words).get(), "totals")[0];
+    EXPECT_EQ(totals.sum, std::accumulate(used.begin(), used.end(), u64{0}));
+    EXPECT_EQ(totals.min, used.empty() ? ~0U : std::ranges::min(used));
+    EXPECT_EQ(totals.max, used.empty() ? 0 : std::ranges::max(used));
+  }
+}
+
+/// The order of a Reduction within a block: 256 running sums, then 16, then one.
+float sum_in_order(std::span<const float> values) {
+  std::array<float, 256> parts{};
+  for (std::size_t i = 0; i < values.size(); ++i) parts[i % 256] += values[i];
+  for (std::size_t i = 16; i < 256; ++i) parts[i % 16] += parts[i];
+  return std::accumulate(parts.begin(), parts.begin() + 16, 0.0F);
+}
+
+TEST_P(Algorithms, ReductionOfFloatsHasOneOrder) {
+  auto& chain = chain_of<ReductionStep<float>>();
+  const auto totals_of = [&](const std::vector<float>& values) {
+    Words words = {static_cast<u32>(values.size())};
+    for (const float value : values) words.push_back(std::bit_cast<u32>(value));
+    words.resize(words.size() + 20000, ~0U);
+    const auto totals = words_of<common::Totals<float>>(chain.submit(words).get(), "totals")[0];
+    return std::tuple(std::bit_cast<u32>(totals.sum), totals.min, totals.max);
+  };
+  std::vector<float> values;
+  for (const u32 word : random_words(20000, 1000000, 7)) values.push_back(float(word) / 7 - 50000);
+  const std::span<const float> all = values;
+  const float sum = sum_in_order(all.first(16384)) + sum_in_order(all.subspan(16384));
+  EXPECT_EQ(totals_of(values),
+            std::tuple(std::bit_cast<u32>(sum), std::ranges::min(all), std::ranges::max(all)));
+  EXPECT_EQ(totals_of({}), std::tuple(0U, INFINITY, -INFINITY));
+  EXPECT_EQ(totals_of({-1, -NAN, -3}), std::tuple(0x7fffffffU, -3.0F, -1.0F));
+}
+
+TEST_P(Algorithms, RadixSortOf32BitsIsStable) { expect_stable_sorts(chain_of<RadixStep<u32>>()); }
+
+TEST_P(Algorithms, RadixSortOf64BitsIsStable) {
+  expect_stable_sorts(chain_of<RadixStep<u64>, u64>());
 }
 
 TEST_P(Algorithms, SortOrdersSparseAndCrowdedBuckets) {

@@ -1,6 +1,6 @@
 gpureco_add_kernels(library_kernels NAMESPACE gpureco::test::library TABLE library.def
-  TYPES library_types.h BODIES library_maths.h)
+  TYPES library_types.h BODIES library_atomics.h library_maths.h)
 
 gpureco_add_test(library_test EVERY_BACKEND
-  SOURCES maths_test.cpp symmetric_test.cpp ../Kernels/algorithms_test.cpp
+  SOURCES atomics_test.cpp maths_test.cpp symmetric_test.cpp ../Kernels/algorithms_test.cpp
   LIBRARIES gpureco::common library_kernels)

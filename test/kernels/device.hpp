@@ -12,8 +12,13 @@ namespace gpureco::test {
 
 class DeviceTest : public BackendTest {
  protected:
+  /// For a program that is to be cached, PoCL compiles every kernel a second time.
+  static Settings checked_settings() {
+    return settings({"debug.poison=true", "debug.guards=true", "opencl.cache=false"});
+  }
+
   Reconstruction& rec() {
-    if (!rec_) rec_.emplace(settings({"debug.poison=true", "debug.guards=true"}));
+    if (!rec_) rec_.emplace(checked_settings());
     return *rec_;
   }
 

@@ -1,7 +1,7 @@
 #ifndef GPURECO_TEST_KERNELS_LIBRARY_TYPES_H
 #define GPURECO_TEST_KERNELS_LIBRARY_TYPES_H
 
-#include "Base/kernel/types.h"
+#include "Base/kernel/fixed_sum.h"
 
 // The functions of maths.h, each with the error that the manual states, in ulp.
 // clang-format off
@@ -13,7 +13,13 @@
 
 GR_NAMESPACE(gpureco::test)
 
-enum { inverted_rows = 5 };
+enum { inverted_rows = 5, words_in_group = 1000 };
+
+typedef struct Tallies {
+  u64 sum;
+  u32 min, max, any, all;
+  int signed_min, signed_max;
+} Tallies;
 
 GR_END_NAMESPACE
 

@@ -1,0 +1,8 @@
+// The radix sort is built once for each width of key.
+#pragma once
+
+#include "Kernels/Common/kernels/data.h"
+
+GR_NAMESPACE(gpureco::common::detail::radix32)
+typedef u32 Key;
+GR_END_NAMESPACE
