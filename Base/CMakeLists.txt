@@ -9,6 +9,7 @@ add_library(gpureco_base STATIC
   detail/util/process_mark.cpp detail/util/shortage.cpp detail/util/text_decoder.cpp
   event.cpp host.cpp detail/sync/callback_thread.cpp detail/sync/completion.cpp
   detail/device/device.cpp detail/device/device_choice.cpp detail/device/programs.cpp
+  detail/device/assertions.cpp
   detail/device/timers.cpp detail/device/watchdog.cpp detail/device/watched_queue.cpp
   buffer.cpp slot.cpp detail/memory/arena.cpp detail/memory/arena_memory.cpp
   detail/memory/heap.cpp detail/memory/host_pool.cpp detail/memory/placement.cpp

@@ -17,6 +17,7 @@ struct Argument {
   const BufferRange* buffer = nullptr;
   u64 value = 0;
   bool is_written = false;
+  bool is_in_range = true;
 };
 
 struct LaunchRequest {
@@ -26,7 +27,8 @@ struct LaunchRequest {
   std::span<const Argument> arguments;
 };
 
-[[noreturn]] void throw_value_out_of_range();
+/// Throws, with the parameter's name, for a value out of range or a handle to no buffer.
+void check_arguments(const LaunchRequest& request, std::span<const std::string_view> names);
 
 template <class T>
 Argument argument(In<T> /*parameter*/, const Buffer<T>& buffer) {
@@ -53,11 +55,11 @@ template <class T, class Given>
   requires std::is_same_v<T, Given> ||
            (is_integer<T> && (is_integer<Given> || std::is_enum_v<Given>))
 Argument argument(Value<T> /*parameter*/, const Given& given) {
-  if constexpr (!std::is_same_v<T, Given> && is_integer<Given>) {
-    if (!std::in_range<T>(given)) throw_value_out_of_range();
-  }
   const auto value = static_cast<T>(given);
   Argument result;
+  if constexpr (!std::is_same_v<T, Given> && is_integer<Given>) {
+    result.is_in_range = std::in_range<T>(given);
+  }
   std::memcpy(&result.value, &value, sizeof value);
   return result;
 }
@@ -65,15 +67,31 @@ Argument argument(Value<T> /*parameter*/, const Given& given) {
 template <class Parameter, class Given>
 concept Accepts = requires(const Given& given) { argument(Parameter{}, given); };
 
+// What a launch's arguments can be, in words that a compiler's message shows.
+struct RightArguments {};
+struct TooManyArguments {};
+template <class Parameter, class Given>
+struct WrongArgument {};
+template <class Parameter>
+struct MissingArgument {};
+
 template <class Parameters, class... Given>
-constexpr bool accepts = false;
-template <class... Parameter, class... Given>
-  requires(sizeof...(Parameter) == sizeof...(Given))
-constexpr bool accepts<ParameterList<Parameter...>, Given...> = (Accepts<Parameter, Given> && ...);
+struct Verdict : std::conditional<sizeof...(Given) == 0, RightArguments, TooManyArguments> {};
+template <class Parameter, class... Later>
+struct Verdict<ParameterList<Parameter, Later...>>
+    : std::type_identity<MissingArgument<Parameter>> {};
+template <class Parameter, class... Later, class Given, class... GivenLater>
+struct Verdict<ParameterList<Parameter, Later...>, Given, GivenLater...>
+    : std::conditional<Accepts<Parameter, Given>,
+                       typename Verdict<ParameterList<Later...>, GivenLater...>::type,
+                       WrongArgument<Parameter, Given>> {};
+
+template <class Found>
+concept IsRight = std::is_same_v<Found, RightArguments>;
 
 /// The arguments are those of the kernel's line in its table.
 template <class Kernel, class... Given>
-concept ArgumentsOf = accepts<typename Kernel::Parameters, Given...>;
+concept ArgumentsOf = IsRight<typename Verdict<typename Kernel::Parameters, Given...>::type>;
 
 /// `Self` has enqueue_launch, enqueue_fill and enqueue_copy. Every command returns it, for
 /// chaining.
@@ -116,7 +134,10 @@ class Commands {
   Self& launch_with(ParameterList<Parameter...> /*parameters*/, std::size_t items,
                     const Given&... given) {
     const std::array<Argument, sizeof...(Given)> arguments{argument(Parameter{}, given)...};
-    self().enqueue_launch({Kernel::module(), Kernel::index, items, arguments});
+    static constexpr std::array<std::string_view, sizeof...(Given)> names{Parameter::name...};
+    const LaunchRequest request{Kernel::module(), Kernel::index, items, arguments};
+    check_arguments(request, names);
+    self().enqueue_launch(request);
     return self();
   }
 };

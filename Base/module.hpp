@@ -63,6 +63,20 @@ struct Value {
                 "a GR_VALUE is plain data of at most eight bytes; use GR_CONST for more");
 };
 
+/// Text as a template's argument, which a compiler's message then shows.
+template <std::size_t Size>
+struct Name {
+  constexpr Name(const char (&given)[Size]) {  // NOLINT(google-explicit-constructor)
+    for (std::size_t i = 0; i < Size; ++i) text[i] = given[i];
+  }
+  char text[Size]{};
+};
+
+template <Name Given, class Kind>
+struct Named : Kind {
+  static constexpr std::string_view name = Given.text;
+};
+
 template <class... Parameter>
 struct ParameterList {};
 

@@ -74,8 +74,10 @@ function(_gpureco_add_opencl_code)
     COMMAND "${CMAKE_COMMAND}" "-DINPUT=${source}.in" "-DOUTPUT=${source}" "-DDEPFILE=${source}.d"
             "-DINCLUDE_DIRS=$<JOIN:$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>,|>"
             -P "${templates}/flatten_source.cmake"
-    DEPENDS "${source}.in" "${templates}/flatten_source.cmake" DEPFILE "${source}.d"
-    COMMENT "Gathering the OpenCL source of ${name}" VERBATIM)
+    COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${source}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+            -P "${templates}/check_source.cmake"
+    DEPENDS "${source}.in" "${templates}/flatten_source.cmake" "${templates}/check_source.cmake"
+    DEPFILE "${source}.d" COMMENT "Gathering and checking the OpenCL source of ${name}" VERBATIM)
 
   _gpureco_spirv_lane_widths(widths)
   set(spirv_files "")

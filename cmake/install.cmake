@@ -68,7 +68,7 @@ write_basic_package_version_file(gpureco-config-version.cmake COMPATIBILITY AnyN
 install(FILES
   "${PROJECT_BINARY_DIR}/gpureco-config.cmake" "${PROJECT_BINARY_DIR}/gpureco-config-version.cmake"
   cmake/gpureco_add_kernels.cmake cmake/gpureco_spirv_tools.cmake
-  cmake/embed_code.cmake cmake/flatten_source.cmake
+  cmake/check_source.cmake cmake/embed_code.cmake cmake/flatten_source.cmake
   cmake/module.cl.in cmake/module.cpp.in cmake/module.hpp.in cmake/module_cpu.cpp.in
   DESTINATION "${package_dir}")
 

@@ -12,7 +12,16 @@
 #define GR_OUT(type, name) , (GR_GLOBAL type*)(gr_slot + gr_given->name)
 #define GR_PERMANENT(type, name) , (GR_GLOBAL const type*)(gr_permanent + gr_given->name)
 #define GR_CONST(type, name) , (GR_CONSTANT const type*)(gr_constants + gr_given->name)
+#ifdef GR_OPENCL
 #define GR_VALUE(type, name) , gr_given->name
+#else
+#define GR_VALUE(type, name)                                                          \
+  , ::gpureco::detail::checked(gr_given->name, [](auto gr_parameter) {                \
+      static_assert(::gpureco::detail::keeps_every_bit<type, decltype(gr_parameter)>, \
+                    "the body's parameter for " #name " cannot hold every " #type     \
+                    ". Give it the type that the table has.");                        \
+    })
+#endif
 #define GR_SHARED(type, name) , (GR_LOCAL type*)gr_shared
 #define GR_GROUP(make, arguments) , make(gr_work arguments)
 #include "Base/kernel/table.inc"

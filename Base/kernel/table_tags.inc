@@ -8,9 +8,9 @@ enum class KernelIndex : ::gpureco::u32 {
 
 #define GR_KERNEL(name, load, group_size, arguments) \
   struct name : ::gpureco::detail::KernelTag<module, KernelIndex::name arguments> {};
-#define GR_IN(type, name) , ::gpureco::detail::In<type>
-#define GR_OUT(type, name) , ::gpureco::detail::Out<type>
-#define GR_PERMANENT(type, name) , ::gpureco::detail::Permanent<type>
-#define GR_CONST(type, name) , ::gpureco::detail::Const<type>
-#define GR_VALUE(type, name) , ::gpureco::detail::Value<type>
+#define GR_IN(type, name) , ::gpureco::detail::Named<#name, ::gpureco::detail::In<type>>
+#define GR_OUT(type, name) , ::gpureco::detail::Named<#name, ::gpureco::detail::Out<type>>
+#define GR_PERMANENT(type, name) , ::gpureco::detail::Named<#name, ::gpureco::detail::Permanent<type>>
+#define GR_CONST(type, name) , ::gpureco::detail::Named<#name, ::gpureco::detail::Const<type>>
+#define GR_VALUE(type, name) , ::gpureco::detail::Named<#name, ::gpureco::detail::Value<type>>
 #include "Base/kernel/table.inc"

@@ -200,10 +200,6 @@ void expect_stable_sorts(ChainOf<Key>& chain) {
   }
 }
 
-auto fails_with(const std::string& text) {
-  return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
-}
-
 class Algorithms : public DeviceTest {
  protected:
   template <class Algorithm, class Word = u32, class... Arguments>

@@ -1,6 +1,8 @@
 // A device, and the shortest way to and from it.
 #pragma once
 
+#include <gmock/gmock.h>
+
 #include <optional>
 #include <vector>
 
@@ -9,6 +11,10 @@
 #include "test/support/backends.hpp"
 
 namespace gpureco::test {
+
+inline auto fails_with(const std::string& text) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
+}
 
 class DeviceTest : public BackendTest {
  protected:

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "Base/base_settings.hpp"
+#include "Base/detail/device/assertions.hpp"
 #include "Base/detail/device/device.hpp"
 #include "Base/detail/util/setting_keys.hpp"
 #include "Base/detail/util/text.hpp"
+#include "Base/kernel/debug.h"
 
 namespace gpureco::detail {
 namespace {
@@ -24,6 +26,8 @@ class BuildNotice {
 };
 
 std::string message_of(const Module& module, const ErrorRecord& record) {
+  if (record.code == gr_assertion_failed)
+    return describe_assertion(module.source, record.values[0]);
   if (record.code >= module.error_messages.size()) {
     return fmt::format("error {}, which its table lacks", record.code);
   }

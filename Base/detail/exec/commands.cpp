@@ -32,8 +32,18 @@ const Place& common_slot(const KernelInfo& kernel, std::span<const Place> places
 
 }  // namespace
 
-void throw_value_out_of_range() {
-  throw Error(ErrorKind::usage, "a kernel's argument does not fit the type in the kernel's table");
+void check_arguments(const LaunchRequest& request, std::span<const std::string_view> names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Argument& given = request.arguments[i];
+    if (given.buffer != nullptr ? given.buffer->state != nullptr : given.is_in_range) continue;
+    const std::string_view kernel = request.module.kernels[request.kernel].name;
+    throw Error(
+        ErrorKind::usage,
+        given.buffer != nullptr
+            ? fmt::format("kernel {}: the buffer for {} is an empty handle", kernel, names[i])
+            : fmt::format("kernel {}: the value for {} does not fit the type in its table", kernel,
+                          names[i]));
+  }
 }
 
 Command& CommandList::add(Command::Kind kind, const Place& place) {
