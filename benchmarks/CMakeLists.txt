@@ -1,4 +1,10 @@
-# Built on request only: cmake --build build --target algorithms framework_cost parse_benchmark
+# Built on request only: cmake --build build --target NAME
+find_package(fmt REQUIRED)
+gpureco_add_kernels(look_up_kernels NAMESPACE gpureco::benchmarks::kernels
+  TABLE kernels/look_up.def BODIES kernels/look_up.h)
+add_executable(condition_updates condition_updates.cpp)
+target_link_libraries(condition_updates PRIVATE look_up_kernels gpureco::base fmt::fmt)
+
 find_package(benchmark QUIET)
 find_package(Boost QUIET)
 if(NOT benchmark_FOUND)
@@ -7,7 +13,6 @@ if(NOT benchmark_FOUND)
 endif()
 
 if(TARGET gpureco_tpc_formats)
-  find_package(fmt REQUIRED)
   add_executable(parse_benchmark parse_benchmark.cpp)
   target_link_libraries(parse_benchmark PRIVATE gpureco_tpc_formats fmt::fmt benchmark::benchmark_main)
 endif()

@@ -102,7 +102,8 @@ TEST_F(Service, UploadsConditionsWhileAnEventHoldsTheOldOnes) {
   const Words gains(10, 3);
   chain.set(chain.gains, gains);
   const auto later = running();
-  EXPECT_EQ(std::ranges::count(rec->memory().map, "the conditions of sifting", &SlotPlace::name), 2);
+  EXPECT_EQ(std::ranges::count(rec->memory().map, "the conditions of sifting", &SlotPlace::name),
+            2);
   script->is_frozen = false;
   expect_sifted(earlier.get(patience), readout(4));
   expect_sifted(later.get(patience), readout(4), gains);
@@ -201,7 +202,7 @@ TEST_F(Service, CopiesNoInputWhileTheChainIsFull) {
   Words codes(3, 99);
   auto second = std::async(std::launch::async, [&] { return chain.submit(codes); });
   EXPECT_EQ(second.wait_for(3 * a_moment), std::future_status::timeout);
-  codes.assign(3, 2);  // Only a copy that is made too early still has the old values.
+  std::ranges::fill(codes, 2);  // Only a copy that is made too early still has the old values.
   script->is_frozen = false;
   EXPECT_EQ(signals(second.get()), Words(3, 4));
 }

@@ -46,7 +46,8 @@ void ConditionSet::upload(Region& region, CommandList& commands, Executor& execu
 
 HostBytes padded_copy(HostPool& pool, std::span<const std::byte> bytes, std::size_t element_size) {
   HostBytes copy = pool.acquire(padded(bytes.size(), element_size));
-  std::fill(std::ranges::copy(bytes, copy.data).out, copy.data + copy.size, std::byte{0});
+  std::fill(std::copy_n(bytes.data(), bytes.size(), copy.data), copy.data + copy.size,
+            std::byte{0});
   copy.size = bytes.size();
   return copy;
 }
