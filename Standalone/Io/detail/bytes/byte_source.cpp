@@ -76,10 +76,10 @@ class InputFile {
   }
 
   bool unpack() {
-    const SourceError damaged{"the gzip stream is damaged; copy the file again"};
+    constexpr const char* damaged = "the gzip stream is damaged; copy the file again";
     if (stream_.total_in == 0 && (!has_input() || *stream_.next_in == 0)) {
       for (; has_input(); --stream_.avail_in) {  // Zeros may pad the file to its end.
-        if (*stream_.next_in++ != 0) throw damaged;
+        if (*stream_.next_in++ != 0) throw SourceError{damaged};
       }
       return false;
     }
@@ -87,7 +87,7 @@ class InputFile {
     const int result = inflate(&stream_, Z_NO_FLUSH);
     if (result == Z_BUF_ERROR) throw SourceError{"the gzip stream is cut off; copy the file again"};
     if (result == Z_MEM_ERROR) throw std::bad_alloc();
-    if (result != Z_OK && result != Z_STREAM_END) throw damaged;
+    if (result != Z_OK && result != Z_STREAM_END) throw SourceError{damaged};
     if (result == Z_STREAM_END) inflateReset(&stream_);
     return true;
   }
