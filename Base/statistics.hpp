@@ -77,6 +77,8 @@ struct MemoryStatistics {
   std::size_t peak_bytes = 0;
   std::size_t growths = 0;
   std::vector<SlotPlace> map;
+  /// The map when `peak_bytes` was reached. Slots that were idle then have no buffers in it.
+  std::vector<SlotPlace> peak_map{};
 };
 
 /// The figures and the map, as lines of text.

@@ -32,6 +32,8 @@ TEST_P(Arena, NamesCountsAndReusesItsBuffers) {
   EXPECT_EQ(place_of(rec->memory(), "third").offset, place_of(both, "first").offset);
   EXPECT_LT(rec->memory().used_bytes, 1000U);
   EXPECT_EQ(rec->memory().peak_bytes, both.used_bytes);
+  EXPECT_EQ(place_of({.map = rec->memory().peak_map}, "first").bytes,
+            place_of(both, "first").bytes);
 }
 
 TEST_P(Arena, KeepsAllContentsWhenItGrows) {

@@ -100,6 +100,7 @@ Arena::Lease Arena::take_slot(Lock& lock, const SlotRequest& request) {
 
 void Arena::end_lease(Region* slot, Region* conditions) {
   const std::lock_guard lock(mutex_);
+  if (slot != nullptr) keep_peak_map();
   --leases_;
   if (slot != nullptr) --slot_leases_;
   for (Region* region : {slot, conditions}) {
@@ -260,6 +261,7 @@ void Arena::make_room(Lock& lock, Region& region, std::size_t data_bytes, std::s
 
 void Arena::free(Region& region, Space space, std::size_t offset, bool poisoned) noexcept {
   const std::lock_guard lock(mutex_);
+  keep_peak_map();
   auto& held = region.held(space);
   const auto buffer =
       std::ranges::find(held, offset, [](const auto& h) { return h.extent.offset; });
@@ -281,7 +283,15 @@ void Arena::upload_permanent(std::size_t offset, std::span<const std::byte> byte
 }
 
 void Arena::count_use(std::size_t bytes) {
+  is_at_new_peak_ |= used_bytes_ + bytes > peak_bytes_;
   peak_bytes_ = std::max(peak_bytes_, used_bytes_ += bytes);
+}
+
+// Before the use falls, so that a row of allocations costs one map.
+void Arena::keep_peak_map() noexcept try {
+  if (std::exchange(is_at_new_peak_, false)) peak_map_ = memory_.map_in_use();
+} catch (const std::bad_alloc&) {
+  peak_map_.clear();
 }
 
 MemoryStatistics Arena::statistics() const {
@@ -293,6 +303,7 @@ MemoryStatistics Arena::unlocked_statistics() const {
   MemoryStatistics memory = memory_.statistics();
   memory.used_bytes = used_bytes_;
   memory.peak_bytes = peak_bytes_;
+  memory.peak_map = is_at_new_peak_ ? memory_.map_in_use() : peak_map_;
   return memory;
 }
 

@@ -100,6 +100,7 @@ class Arena {
   void make_room(Lock& lock, Region& region, std::size_t data_bytes, std::string_view buffer);
   void end_lease(Region* slot, Region* conditions);
   void count_use(std::size_t bytes);
+  void keep_peak_map() noexcept;
   [[nodiscard]] MemoryStatistics unlocked_statistics() const;
   [[noreturn]] void throw_full(std::string_view what, std::size_t bytes,
                                const SlotRequest* event = nullptr) const;
@@ -119,6 +120,8 @@ class Arena {
   bool was_refused_ = false;
   std::size_t used_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+  bool is_at_new_peak_ = false;  ///< Else `peak_map_` has the map of the peak.
+  std::vector<SlotPlace> peak_map_;
 };
 
 }  // namespace gpureco::detail

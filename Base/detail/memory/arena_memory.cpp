@@ -273,4 +273,15 @@ MemoryStatistics ArenaMemory::statistics() const {
   return memory;
 }
 
+std::vector<SlotPlace> ArenaMemory::map_in_use() const {
+  std::vector<SlotPlace> map;
+  for (const auto& region : regions_) {
+    if (region->place.bytes == 0) continue;
+    const bool is_idle = !region->is_kept() && region->leases == 0;
+    map.push_back(is_idle ? SlotPlace{"idle", region->place.offset, region->place.bytes, {}}
+                          : describe_region(*region));
+  }
+  return map;
+}
+
 }  // namespace gpureco::detail

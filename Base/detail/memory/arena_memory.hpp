@@ -50,6 +50,8 @@ class ArenaMemory {
              const std::shared_ptr<std::vector<std::byte>>& bytes);
 
   [[nodiscard]] MemoryStatistics statistics() const;
+  /// Without the buffers that idle regions have last held.
+  [[nodiscard]] std::vector<SlotPlace> map_in_use() const;
 
  private:
   struct Saved;
