@@ -15,6 +15,7 @@ add_library(gpureco_runner STATIC
   detail/process/console.cpp
   detail/process/progress.cpp
   detail/process/supervisor.cpp
+  detail/process/warnings.cpp
   detail/output/json_report.cpp
   detail/output/observers.cpp
   detail/output/page.cpp
@@ -43,7 +44,8 @@ target_link_options(gpureco_runner INTERFACE LINKER:--build-id)
 add_dependencies(gpureco_runner gpureco_modules)
 gpureco_build_quickly(gpureco_runner)
 gpureco_embed_web(gpureco_runner gpureco_page.hpp gpureco::runner::detail::web detail/output/web
-  html=page.html style=page.css,charts.css,narrow.css elements=elements.js script=sections.js)
+  html=page.html style=page.css,charts.css,narrow.css elements=elements.js
+  script=overview.js,sections.js)
 
 option(GPURECO_WITH_MPI "Run as several ranks, where MPI is present" ON)
 if(GPURECO_WITH_MPI)

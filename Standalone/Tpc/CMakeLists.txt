@@ -16,4 +16,5 @@ target_link_libraries(gpureco_tpc_workflow
   PRIVATE Boost::headers cereal::cereal fmt::fmt nlohmann_json::nlohmann_json)
 gpureco_build_quickly(gpureco_tpc_workflow)
 gpureco_embed_web(gpureco_tpc_workflow gpureco_display.hpp gpureco::tpc::app::web display/web
-  html=sections.html style=display.css script=scene.js,view.js,display.js,plots.js,start.js)
+  html=sections.html style=display.css
+  script=scene.js,view.js,steering.js,details.js,display.js,plots.js,start.js)

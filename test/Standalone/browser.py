@@ -75,6 +75,15 @@ class Browser:
                       for stage in self.seen("Page.lifecycleEvent")):
             self.receive()
 
+    def go_back(self) -> None:
+        """To another page."""
+        history = self.call("Page.getNavigationHistory")
+        self.events.clear()
+        self.call("Page.navigateToHistoryEntry",
+                  entryId=history["entries"][history["currentIndex"] - 1]["id"])
+        while not self.seen("Page.frameStoppedLoading"):
+            self.receive()
+
     def evaluate(self, expression: str) -> Any:
         """Its value, once what was pending has been drawn."""
         drawn = "new Promise((go) => requestAnimationFrame(() => requestAnimationFrame(go)))"
@@ -83,6 +92,18 @@ class Browser:
 
     def text(self, selector: str) -> str:
         return str(self.evaluate(f"document.querySelector('{selector}').innerText"))
+
+    def box(self, selector: str) -> dict[str, float]:
+        """Its place in the window."""
+        return dict(self.evaluate(
+            f"document.querySelector('{selector}').getBoundingClientRect().toJSON()"))
+
+    def press(self, *keys: str) -> None:
+        codes = {"Tab": 9, "ArrowUp": 38, "ArrowDown": 40}  # The browser itself goes by these.
+        for key in keys:
+            for kind in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=kind, key=key,
+                          windowsVirtualKeyCode=codes.get(key, 0))
 
     def mouse(self, kind: str, x: float, y: float, **more: Any) -> None:
         self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", x=x, y=y, **more)

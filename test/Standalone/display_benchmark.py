@@ -29,7 +29,7 @@ def main() -> None:
         browser = Browser("chromium", Path(folder) / "profile")
         start = time.monotonic()
         browser.open(page)
-        clusters = browser.text("#details td + td")
+        clusters = browser.text("#details").split()[1]
         opening = time.monotonic() - start
         frames = [browser.evaluate(ZOOM_STEP % turn) for turn in 20 * [-60] + 20 * [60]]
         browser.close()

@@ -1,8 +1,7 @@
-"""--qa, --trace and --report, as a user runs them."""
+"""--qa and --trace, as a user runs them."""
 
 import gzip
 import json
-import math
 import shlex
 import shutil
 import subprocess
@@ -12,11 +11,9 @@ from collections import Counter
 from typing import Any
 
 from binary import PATIENCE, SHARED, BinaryTest
-from browser import Browser
 from ranks_test import LOCAL
 
 RUN = "run --backend cpu --json run.json"
-MARKUP = "<img src=x onerror=alert(1)> <!--<script> &amp; \"{{data}}\" é"
 
 
 class Test(BinaryTest):
@@ -147,121 +144,6 @@ class Test(BinaryTest):
         self.assertNotIn("warning", printed.stderr)
         giant = self.gpureco("generate big --particles 2000 --noise 100", code=2)
         self.assertIn("more clusters than the limit", giant.stderr)
-
-    def start_browser(self) -> None:
-        program = shutil.which("chromium") or ""
-        self.need(program, "Chromium is not installed")
-        self.browser = Browser(program, self.folder / "profile")
-        self.addCleanup(self.browser.close)
-
-    def open_report(self, line: str, *more: str, code: int = 0) -> None:
-        self.gpureco(f"{RUN} --report page.html {line}", *more, code=code)
-        self.browser.open(self.folder / "page.html")
-
-    def assert_page_is_quiet(self) -> None:
-        self.browser.evaluate("0")
-        for trouble in ("Runtime.exceptionThrown", "Log.entryAdded"):
-            self.assertEqual(self.browser.seen(trouble), [])
-        self.assertEqual([sent["request"]["url"] for sent in
-                          self.browser.seen("Network.requestWillBeSent")],
-                         [(self.folder / "page.html").as_uri()])
-
-    def pixels(self, view: str) -> tuple[int, int]:
-        """How many are coloured, and how many grey."""
-        coloured, grey = self.browser.evaluate("""{
-            const canvas = document.querySelector("#%s canvas"), counts = [0, 0];
-            const data = canvas.getContext("2d").getImageData(0, 0, canvas.width,
-                                                              canvas.height - 30).data;
-            for (let i = 0; i < data.length; i += 4) {
-              const high = Math.max(...data.subarray(i, i + 3));
-              const spread = high - Math.min(...data.subarray(i, i + 3));
-              if (spread > 80) ++counts[0];
-              if (spread < 30 && high > 60) ++counts[1];
-            }
-            return counts;
-        }""" % view)
-        return coloured, grey
-
-    def place(self, view: str, right: float, up: float) -> tuple[float, float]:
-        """Where the whole detector's view shows this point, cm."""
-        box = self.browser.evaluate(
-            f"document.querySelector('#{view} canvas').getBoundingClientRect().toJSON()")
-        detector = json.loads(self.browser.text("#data"))["geometry"]
-        reach = max(detector["outer"], detector["drift_length"] if view == "side" else 0)
-        scale = box["width"] / (2 * 1.13 * reach)
-        return (box["x"] + box["width"] / 2 + right * scale,
-                box["y"] + box["height"] / 2 - up * scale)
-
-    def test_the_page_shows_the_run_and_answers_the_mouse(self) -> None:
-        self.start_browser()
-        self.generate(2, "--particles 6 --noise 1")
-        self.open_report("events -o out")
-        browser, report = self.browser, self.report()
-        self.assertIn(f"{report['qa']['pt_resolution']:.2f}%", browser.text("#qa"))
-        self.assertEqual(browser.evaluate("document.querySelectorAll('#qa svg').length"), 10)
-        for section, words in (("time", "follow_seeds"), ("arena", "cluster_ids"),
-                               ("setup", report["device"]), ("events", "event2")):
-            self.assertIn(words, browser.evaluate(
-                f"document.querySelector('#{section}').textContent"))
-
-        clusters, track = self.table("events/event1.csv"), self.table("out/event1.tracks.csv")[2]
-        last = {axis: float(value) for axis, value in
-                clusters[int(track["cluster_ids"].split()[-1])].items()}
-        pt = math.hypot(float(track["px"]), float(track["py"]))
-        for view, across in (("transverse", "x"), ("side", "z")):
-            coloured, grey = self.pixels(view)
-            self.assertGreater(min(coloured, grey), 300)
-            place = self.place(view, last[across], last["y"])
-            browser.click(*place)
-            self.assertEqual(self.place(view, last[across], last["y"]), place)
-            self.assertRegex(browser.text("#details"), rf"Track 2\s+pT\s+{pt:.3f} ")
-            browser.click(*self.place(view, -275, 0))
-            self.assertNotIn("Track 2", browser.text("#details"))
-
-        # Zooming keeps the place under the pointer, and dragging takes it along.
-        x, y = self.place("transverse", last["x"], last["y"])
-        centre = self.place("transverse", 0, 0)
-        browser.mouse("Wheel", x, y, deltaX=0, deltaY=-800)
-        self.assertLess(self.pixels("transverse")[1], grey)
-        browser.mouse("Pressed", x, y, button="left")
-        browser.mouse("Moved", *centre, button="left")
-        browser.mouse("Released", *centre, button="left")
-        self.assertNotIn("Track 2", browser.text("#details"))
-        browser.click(*centre)
-        self.assertIn("Track 2", browser.text("#details"))
-
-        browser.click(*self.place("side", -275, 0))
-        browser.evaluate("document.querySelectorAll('#unused, #stems').forEach((c) => c.click())")
-        self.assertLess(self.pixels("side")[1], grey / 10)
-        self.assert_page_is_quiet()
-
-    def test_the_page_keeps_names_as_text_and_thins_large_events(self) -> None:
-        self.start_browser()
-        browser = self.browser
-        self.generate(1)
-        (self.folder / "events/event1.csv").rename(self.folder / f"events/{MARKUP}.csv")
-        (self.folder / "events/bad.csv").write_text("x,y,z\n1,2,</script><b>\n")
-        self.open_report("events", code=1)
-        for selector in ("#details", "#scene", "#events"):
-            self.assertIn(MARKUP, browser.text(selector))
-        self.assertIn("</script><b>", browser.text("#events"))
-        self.assertIn("1 failed", browser.text("#overview"))
-        self.assertIn("No event", browser.text("#qa"))
-        self.assertEqual(browser.evaluate("document.querySelectorAll('img, script').length"), 2)
-        self.assert_page_is_quiet()
-
-        self.open_report("events/bad.csv", code=2)
-        self.assertIn("none to display", browser.text("main"))
-        self.assert_page_is_quiet()
-
-        self.open_report("--simulate 2 --particles 2000 --set output.report_clusters=200000")
-        self.assertIn("1 of 2 are in this file", browser.text(".controls"))
-        self.assertIn("holds 1 in 2", browser.text("#details"))
-        self.assertIn("1 in 2 tracks", browser.text("#transverse .thinning"))
-        browser.mouse("Wheel", *self.place("transverse", 150, 0), deltaX=0, deltaY=-800)
-        self.assertGreater(self.pixels("transverse")[0], 10_000)
-        self.assertEqual(browser.text("#transverse .thinning"), "")
-        self.assert_page_is_quiet()
 
 
 if __name__ == "__main__":

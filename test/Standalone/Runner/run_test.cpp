@@ -102,6 +102,51 @@ TEST(RunReport, TheExitCodeTellsUnreadableInputFromFailedEvents) {
   EXPECT_EQ(exit_code_of(std::array{unreadable, unreadable}), ExitCode::bad_usage);
 }
 
+TEST(RunReport, CreditsEachDeviceWithItsEvents) {
+  const DeviceInfo card{"opencl", "0", "card", {}, 0, {}, ""};
+  const DeviceInfo processor{"cpu", "0", "processor", {}, 0, {}, ""};
+  RunReport report;
+  report.ranks.resize(3);
+  for (RankReport& rank : report.ranks) rank.device.device = card;
+  report.ranks[1].device.fallback = processor;
+  report.ranks[2].host = "other";
+  for (const auto& [rank, backend] :
+       {std::pair(0, "opencl"), {1, "opencl"}, {1, "cpu"}, {2, "opencl"}, {2, "opencl"}}) {
+    EventRecord& event = report.events.emplace_back();
+    event.status = Status::ok;
+    event.rank = rank;
+    event.backend = backend;
+  }
+  report.events.back().status = Status::failed;
+  std::vector<std::tuple<std::string, std::size_t, bool, bool>> shares;
+  for (const DeviceShare& s : devices_of(report)) {
+    shares.emplace_back(s.host + s.device.name, s.events, s.has_failed, s.is_fallback);
+  }
+  EXPECT_THAT(shares, ElementsAre(std::tuple("card", 2, true, false),
+                                  std::tuple("processor", 1, false, true),
+                                  std::tuple("othercard", 1, false, false)));
+}
+
+TEST(Warnings, AFloodCrowdsOutNeitherOtherKindsNorTheLast) {
+  WarningLog log;
+  log.add(LogLevel::info, "no warning");
+  for (int i = 0; i < 1000; ++i)
+    log.add(LogLevel::warning, "event" + std::to_string(i) + " is odd");
+  EXPECT_EQ(log.all().kept.size(), Warnings::most_alike);
+  for (char first = 'a'; first < 'u'; ++first) {
+    for (char second = 'a'; second < 'u'; ++second) {
+      log.add(LogLevel::error, std::string{first, second});
+    }
+  }
+  log.add(LogLevel::warning, "the last");
+  const Warnings warnings = log.take();
+  ASSERT_EQ(warnings.kept.size(), Warnings::most);
+  EXPECT_EQ(warnings.left_out, 1000 + 20 * 20 + 1 - Warnings::most);
+  EXPECT_EQ(warnings.kept.front().text, "event0 is odd");
+  EXPECT_EQ(warnings.kept.back().text, "the last");
+  EXPECT_TRUE(log.all().kept.empty());
+}
+
 TEST(RunReport, PercentilesInterpolate) {
   EXPECT_EQ(percentile({5, 1, 3}, 50), 3);
   EXPECT_EQ(percentile({4, 1, 2, 9}, 50), 3);

@@ -3,6 +3,7 @@
 
 #include "Standalone/Runner/detail/cli/program.hpp"
 #include "Standalone/Runner/detail/process/supervisor.hpp"
+#include "Standalone/Runner/detail/process/warnings.hpp"
 
 namespace gpureco::runner::detail {
 
@@ -14,6 +15,7 @@ struct Invocation {
   Console& console;
   Supervisor& supervisor;
   Logger log;
+  std::shared_ptr<WarningLog> warnings;  ///< Those that `log` has had.
 
   [[nodiscard]] bool is_interrupted() const { return supervisor.interruption().stop_requested(); }
   [[nodiscard]] Wanted wanted() const {

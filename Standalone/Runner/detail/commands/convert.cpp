@@ -20,7 +20,8 @@ std::size_t to_hdf5(const Invocation& invocation, const io::detail::Conversion& 
 }  // namespace
 
 ExitCode convert_command(const Invocation& invocation) {
-  const auto& [program, settings, paths, settings_files, console, supervisor, log] = invocation;
+  const auto& [program, settings, paths, settings_files, console, supervisor, log, warnings] =
+      invocation;
   if (paths.size() != 2 || paths[1].empty() || paths[1] == "-" ||
       io::detail::is_hdf5_name(paths[0]) == is_hdf5_target(paths[1])) {
     throw Error(ErrorKind::usage,

@@ -32,13 +32,18 @@ std::optional<std::string> requested_text(const Program& program, const CommandL
                        : command_help(program, find_command(program, words.front()));
 }
 
-Logger logger_for(const Settings& settings, Console& console) {
+Logger logger_for(const Settings& settings, Console& console,
+                  const std::shared_ptr<WarningLog>& warnings) {
   LogLevel level = LogLevel::debug;
   while (to_string(level) != settings.text(setting::log_level)) {
     level = static_cast<LogLevel>(static_cast<int>(level) + 1);
   }
   if (settings.flag(option::quiet)) level = std::max(level, LogLevel::warning);
-  return {level, console.sink()};
+  return {std::min(level, LogLevel::warning),
+          [&console, warnings, least_shown = level](LogLevel its_level, std::string_view text) {
+            warnings->add(its_level, text);
+            if (its_level >= least_shown) console.message(its_level, text);
+          }};
 }
 
 ExitCode dispatch(const Program& program, const io::Texts& arguments, Console& console,
@@ -58,8 +63,9 @@ ExitCode dispatch(const Program& program, const io::Texts& arguments, Console& c
                             io::detail::excerpt(paths.front()), program.program, command.name));
   }
   supervisor.set_timeout(std::chrono::milliseconds(line.settings.integer(setting::timeout_ms)));
+  const auto warnings = std::make_shared<WarningLog>();
   return command.execute({program, line.settings, paths, line.settings_files, console, supervisor,
-                          logger_for(line.settings, console)});
+                          logger_for(line.settings, console, warnings), warnings});
 }
 
 ExitCode dispatch_and_report(const Program& program, const io::Texts& arguments, Console& console,

@@ -186,10 +186,11 @@ class Run {
                                                                       : code;
   }
 
-  bool tell_observers(const RunReport& report) {
+  bool tell_observers(RunReport& report) {
     bool all_succeeded = true;
     for (const auto& observer : observers_) {
       try {
+        report.warnings = invocation_.warnings->all();  // With those of the observers before it.
         observer->run_done(report);
       } catch (const std::exception& error) {
         invocation_.log.error(error.what());

@@ -41,7 +41,30 @@ Json ranks_json(std::span<const RankReport> ranks) {
                     {"turns", rank.turns},
                     {"waiting_seconds", rank.waiting_seconds},
                     {"peak_resident_bytes", rank.peak_resident_bytes},
+                    {"arena_peak_bytes", rank.device.memory.peak_bytes},
                     {"stopped", rank.stop_reason.empty() ? Json() : Json(rank.stop_reason)}});
+  }
+  return json;
+}
+
+Json devices_json(const RunReport& report) {
+  Json json = Json::array();
+  for (const DeviceShare& share : devices_of(report)) {
+    json.push_back({{"host", share.host.empty() ? Json() : Json(share.host)},
+                    {"backend", share.device.backend},
+                    {"device", share.device.name},
+                    {"device_id", share.device.id},
+                    {"events", share.events},
+                    {"failed", share.has_failed},
+                    {"fallback", share.is_fallback}});
+  }
+  return json;
+}
+
+Json warnings_json(const Warnings& warnings) {
+  Json json = Json::array();
+  for (const auto& [level, text] : warnings.kept) {
+    json.push_back({{"level", to_string(level)}, {"text", text}});
   }
   return json;
 }
@@ -96,7 +119,8 @@ Json event_json(const Program& program, const EventRecord& event) {
 }
 
 Json head_json(const RunReport& report) {
-  const auto& [device, choice, program, timers, memory, handles, trace, lost_spans] = report.device;
+  const auto& [device, choice, program, timers, memory, handles, trace, lost_spans, fallback] =
+      report.device;
   Json settings = Json::object();
   for (const auto& [key, entry] : report.settings.entries()) settings[key] = entry.value;
   Json json = {{"version", GPURECO_VERSION},
@@ -105,8 +129,11 @@ Json head_json(const RunReport& report) {
                {"device_id", device.id},
                {"device_choice", choice},
                {"program", program},
+               {"devices", devices_json(report)},
                {"settings", settings},
                {"stopped", report.stop_reason.empty() ? Json() : Json(report.stop_reason)},
+               {"warnings", warnings_json(report.warnings)},
+               {"warnings_left_out", report.warnings.left_out},
                {"summary", summary_json(report)},
                {"ranks", ranks_json(report.ranks)},
                {"memory",

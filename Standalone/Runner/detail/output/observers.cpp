@@ -113,6 +113,10 @@ Observers make_observers(const Invocation& invocation, const Workflow& workflow)
     observers.push_back(
         (is_hdf5_target(path) ? make_result_file : make_result_folder)(invocation, workflow));
   }
+  // Before the reports, which so hold their errors.
+  for (std::unique_ptr<Analysis>& analysis : workflow.analyses(invocation.wanted())) {
+    observers.push_back(std::make_unique<AnalysisObserver>(std::move(analysis)));
+  }
   if (const std::string path = path_for(settings, option::json); !path.empty()) {
     observers.push_back(std::make_unique<FinalFile>(path, write_json_report));
   }
@@ -130,9 +134,6 @@ Observers make_observers(const Invocation& invocation, const Workflow& workflow)
   }
   if (on_standard_output == 0) {
     observers.push_back(std::make_unique<PrintedSummary>(invocation.console));
-  }
-  for (std::unique_ptr<Analysis>& analysis : workflow.analyses(invocation.wanted())) {
-    observers.push_back(std::make_unique<AnalysisObserver>(std::move(analysis)));
   }
   return observers;
 }

@@ -1,6 +1,7 @@
 #include "Standalone/Runner/detail/output/page.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "Standalone/Io/detail/bytes/output_file.hpp"
@@ -12,11 +13,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t max_listed_events = 500;  // Of those that are ok, and again of the others.
+constexpr std::size_t max_listed_events = 500;  // Of each status.
 
 Json arena_json(const MemoryStatistics& memory) {
   Json slots = Json::array();
-  for (const SlotPlace& slot : memory.map) {
+  for (const SlotPlace& slot : memory.peak_map) {
     Json buffers = Json::array();
     for (const auto& [name, offset, bytes, lifetime] : slot.buffers) {
       buffers.push_back(
@@ -44,11 +45,9 @@ Json defaults_json(const Program& program, const Settings& settings) {
 
 Json events_json(const Program& program, std::span<const EventRecord> events) {
   Json json = Json::array();
-  std::size_t ok = 0;
-  std::size_t others = 0;
+  std::map<Status, std::size_t> counts;
   for (const EventRecord& event : events) {
-    std::size_t& count = event.status == Status::ok ? ok : others;
-    if (++count <= max_listed_events) json.push_back(event_json(program, event));
+    if (++counts[event.status] <= max_listed_events) json.push_back(event_json(program, event));
   }
   return json;
 }

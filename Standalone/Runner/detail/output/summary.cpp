@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "Standalone/Runner/detail/process/progress.hpp"
 
@@ -10,15 +11,17 @@ namespace gpureco::runner::detail {
 namespace {
 
 double milliseconds_of(std::chrono::nanoseconds time) {
-  return std::chrono::duration<double, std::milli>(time).count();
+  return std::max(std::chrono::duration<double, std::milli>(time).count(), 0.0);
 }
 
 double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
+/// The share is rounded down, so that a column never sums to more than 100%.
 std::string timer_line(const Timer& timer, double runs, double total) {
   const double time = milliseconds_of(timer.total);
   return fmt::format("  {:28}{:8.1f}{:11.3f}{:7.1f}%\n", timer.name,
-                     static_cast<double>(timer.calls) / runs, time / runs, 100 * time / total);
+                     static_cast<double>(timer.calls) / runs, time / runs,
+                     std::floor(1000 * (time / total)) / 10);
 }
 
 std::string timer_table(const RunReport& report) {
@@ -58,17 +61,26 @@ std::string line(std::string_view label, const std::string& text) {
   return text.empty() ? "" : fmt::format("{:12}{}\n", label, text);
 }
 
-std::string device_text(const RunReport& report) {
-  const DeviceInfo& device = report.device.device;
-  if (device.backend.empty()) return "";
-  const auto moved = std::ranges::count_if(report.events, [&](const EventRecord& event) {
-    return event.status == Status::ok && !event.resumed &&
-           event.backend != (report.ranks.empty() ? report.device : report.ranks[event.rank].device)
-                                .device.backend;
-  });
-  return fmt::format("{} (backend {}, program {}){}", device.name, device.backend,
-                     report.device.program,
-                     moved > 0 ? fmt::format("; {} events fell back to the CPU", moved) : "");
+std::string device_text(const DeviceShare& share, bool is_alone) {
+  const std::string name = fmt::format("{} (backend {}{})", share.device.name, share.device.backend,
+                                       share.program.empty() ? "" : ", program " + share.program);
+  if (is_alone && !share.has_failed) return name;
+  return fmt::format("{}{}: {} event{}{}{}", name, share.host.empty() ? "" : " on " + share.host,
+                     share.events, share.events == 1 ? "" : "s",
+                     share.is_fallback ? " fell back to it" : "",
+                     share.has_failed ? "; it failed" : "");
+}
+
+std::string device_lines(const RunReport& report) {
+  constexpr std::size_t most_named = 8;
+  std::vector<DeviceShare> shares = devices_of(report);
+  std::ranges::stable_sort(shares, std::greater(), &DeviceShare::events);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(shares.size(), most_named); ++i) {
+    text += line(i == 0 ? "Device" : "", device_text(shares[i], shares.size() == 1));
+  }
+  if (shares.size() <= most_named) return text;
+  return text + line("", fmt::format("and {} more; --json lists them", shares.size() - most_named));
 }
 
 std::string ranks_text(std::span<const RankReport> ranks) {
@@ -111,7 +123,7 @@ std::string findings_of(const RunReport& report) {
 
 std::string summary_of(const RunReport& report) {
   const RunTotals totals = totals_of(report);
-  return timer_table(report) + findings_of(report) + line("Device", device_text(report)) +
+  return timer_table(report) + findings_of(report) + device_lines(report) +
          line("Ranks", ranks_text(report.ranks)) +
          line("Events",
               fmt::format("{} ok, {} failed, {} skipped, in {:.2f} s with input and output",

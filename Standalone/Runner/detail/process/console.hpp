@@ -26,9 +26,6 @@ class Console {
   void flush();
   /// It waits only for a moment, so that a crash loses no message that could be written.
   void message(LogLevel level, std::string_view text);
-  [[nodiscard]] LogSink sink() {
-    return [this](LogLevel level, std::string_view text) { message(level, text); };
-  }
 
   /// The width of standard error, or 0 if that is no terminal.
   [[nodiscard]] unsigned terminal_columns() const { return columns_; }

@@ -149,6 +149,8 @@ RunReport Dispatcher::close() {
     add_timers(report.device.timers, rank.report.device.timers);
     report.peak_resident_bytes =
         std::max(report.peak_resident_bytes, rank.report.peak_resident_bytes);
+    const MemoryStatistics& memory = rank.report.device.memory;
+    if (memory.peak_bytes > report.device.memory.peak_bytes) report.device.memory = memory;
     report.ranks.push_back(rank.report);
   }
   return report;

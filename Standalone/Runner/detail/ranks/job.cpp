@@ -134,6 +134,7 @@ Request Job::gather_news() {
   Request request;
   request.work = work_;
   request.ended = std::exchange(ended_, {});
+  if (!is_first()) request.warnings = invocation_.warnings->take();
   for (const auto& observer : *observers_) {
     if (!is_first()) request.shares.push_back(observer->take_share());
   }
@@ -162,6 +163,7 @@ void Job::receive(const Message& message) try {
 }
 
 void Job::dispatch(int rank, Request request) {
+  invocation_.warnings->add(std::move(request.warnings));
   for (std::size_t i = 0; i < request.shares.size() && request.work == work_; ++i) {
     try {
       if (!request.shares[i].empty()) (*observers_)[i]->add_share(request.shares[i]);

@@ -10,6 +10,9 @@
 namespace gpureco {
 
 void serialize(auto& archive, Timer& t) { archive(t.kind, t.name, t.calls, t.total, t.bytes); }
+void serialize(auto& archive, BufferPlace& b) { archive(b.name, b.offset, b.bytes, b.lifetime); }
+void serialize(auto& archive, SlotPlace& s) { archive(s.name, s.offset, s.bytes, s.buffers); }
+void serialize(auto& archive, DeviceInfo& d) { archive(d.backend, d.id, d.name); }
 void serialize(auto& archive, TraceSpan& s) {
   archive(s.kind, s.name, s.stream, s.time.start, s.time.end);
 }
@@ -19,6 +22,8 @@ void serialize(auto& archive, TraceSpan& s) {
 namespace gpureco::runner::detail {
 
 void serialize(auto& archive, Turn& t) { archive(t.event, t.is_repeat); }
+void serialize(auto& archive, Warning& w) { archive(w.level, w.text); }
+void serialize(auto& archive, Warnings& w) { archive(w.kept, w.left_out); }
 void serialize(auto& archive, EndedTurn& t) { archive(t.event, t.outcome, t.has_record, t.record); }
 
 void serialize(auto& archive, EventRecord& e) {
@@ -26,10 +31,9 @@ void serialize(auto& archive, EventRecord& e) {
           e.output_rows, e.input_counts, e.output_counts, e.reruns, e.milliseconds);
 }
 
-/// The arena's map stays with its rank.
 void serialize(auto& archive, DeviceReport& d) {
-  archive(d.device.backend, d.device.id, d.device.name, d.choice, d.program, d.timers,
-          d.memory.arena_bytes, d.memory.peak_bytes, d.memory.growths, d.handles.created,
+  archive(d.device, d.fallback, d.choice, d.program, d.timers, d.memory.arena_bytes,
+          d.memory.peak_bytes, d.memory.growths, d.memory.peak_map, d.handles.created,
           d.handles.reused, d.handles.live, d.handles.peak, d.trace, d.lost_spans);
 }
 
@@ -42,7 +46,7 @@ void serialize(auto& archive, FinalReport& f) {
 }
 
 void serialize(auto& archive, Request& r) {
-  archive(r.work, r.ended, r.shares, r.is_final);
+  archive(r.work, r.ended, r.shares, r.warnings, r.is_final);
   if (r.is_final) archive(r.final_report);
 }
 

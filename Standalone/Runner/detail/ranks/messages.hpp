@@ -26,6 +26,7 @@ struct Request {
   std::uint64_t work = 0;  ///< A fingerprint of its list of events, its physics and its outputs.
   std::vector<EndedTurn> ended;
   std::vector<std::string> shares;  ///< One for each observer.
+  Warnings warnings;                ///< Since its last request.
   bool is_final = false;            ///< Else it asks for a turn.
   FinalReport final_report;
 };

@@ -4,8 +4,30 @@
 #include <array>
 #include <cmath>
 #include <fstream>
+#include <map>
+
+#include "Base/base_settings.hpp"
 
 namespace gpureco::runner::detail {
+namespace {
+
+DeviceInfo host_device() {
+  Settings settings;
+  settings.set(setting::backend.key, "cpu");
+  return builtin_backends().devices(settings).front();
+}
+
+void add_share(std::vector<DeviceShare>& shares, const DeviceShare& share) {
+  const auto same = std::ranges::find_if(shares, [&](const DeviceShare& other) {
+    return other.host == share.host && other.device.backend == share.device.backend &&
+           other.device.id == share.device.id && other.is_fallback == share.is_fallback;
+  });
+  if (same == shares.end()) return shares.push_back(share);
+  same->events += share.events;
+  same->has_failed |= share.has_failed;
+}
+
+}  // namespace
 
 std::string_view to_string(Status status) {
   constexpr std::array names = {"ok", "failed", "skipped"};
@@ -18,6 +40,7 @@ DeviceReport DeviceReport::of(const Reconstruction& rec) {
   std::size_t spans = 0;
   for (const Timer& timer : report.timers) spans += timer.calls;
   if (!report.trace.empty()) report.lost_spans = spans - std::min(spans, report.trace.size());
+  if (rec.failure()) report.fallback = host_device();
   return report;
 }
 
@@ -53,6 +76,32 @@ RunTotals totals_of(const RunReport& report) {
   totals.latency = {percentile(times, 50), percentile(times, 90), percentile(times, 99),
                     percentile(times, 100)};
   return totals;
+}
+
+std::vector<DeviceShare> devices_of(const RunReport& report) {
+  const bool is_job = !report.ranks.empty();
+  std::vector<std::map<std::string, std::size_t>> by_backend(is_job ? report.ranks.size() : 1);
+  for (const EventRecord& event : report.events) {
+    if (event.status == Status::ok && !event.resumed) ++by_backend.at(event.rank)[event.backend];
+  }
+  std::vector<DeviceShare> shares;
+  for (std::size_t rank = 0; rank < by_backend.size(); ++rank) {
+    const DeviceReport& opened = is_job ? report.ranks[rank].device : report.device;
+    const std::string host = is_job ? report.ranks[rank].host : "";
+    const std::string& own = opened.device.backend;
+    if (!own.empty()) {
+      const bool has_failed = opened.fallback.has_value();
+      add_share(shares, {host, opened.device, opened.program, by_backend[rank][own], has_failed});
+    }
+    for (const auto& [backend, events] : by_backend[rank]) {
+      if (backend == own) continue;
+      DeviceInfo unnamed;  // Its rank was lost, or blocked, before it could say.
+      unnamed.backend = backend;
+      unnamed.name = "an unknown device";
+      add_share(shares, {host, opened.fallback.value_or(unnamed), "", events, false, !own.empty()});
+    }
+  }
+  return shares;
 }
 
 ExitCode exit_code_of(std::span<const EventRecord> events) {

@@ -8,6 +8,7 @@
 
 #include "Standalone/Runner/detail/cli/program.hpp"
 #include "Standalone/Runner/detail/process/exit_code.hpp"
+#include "Standalone/Runner/detail/process/warnings.hpp"
 
 namespace gpureco::runner::detail {
 
@@ -42,7 +43,8 @@ struct DeviceReport {
   MemoryStatistics memory;
   EventStatistics handles;
   std::vector<TraceSpan> trace;
-  std::size_t lost_spans = 0;  ///< For which the trace had no room.
+  std::size_t lost_spans = 0;            ///< For which the trace had no room.
+  std::optional<DeviceInfo> fallback{};  ///< Once the device has failed: the one that can stand in.
 
   static DeviceReport of(const Reconstruction& rec);
 };
@@ -58,7 +60,8 @@ struct RankReport {
 };
 
 struct RunReport {
-  DeviceReport device;            ///< Of a job: the first rank's, with the timers of all.
+  /// Of a job: the first rank's, with the timers of all, and the memory with the highest peak.
+  DeviceReport device;
   std::vector<RankReport> ranks;  ///< Empty for a single process.
   double hand_out_seconds = 0;    ///< That the first rank spent on serving the others.
   Settings settings;
@@ -70,6 +73,17 @@ struct RunReport {
   double busy_seconds = 0;          ///< In which at least one timed run was under way.
   std::size_t peak_resident_bytes = 0;
   std::vector<Findings> findings;
+  Warnings warnings;
+};
+
+/// What one device has done for a run.
+struct DeviceShare {
+  std::string host;  ///< Empty for a single process.
+  DeviceInfo device;
+  std::string program;     ///< Empty for a fallback.
+  std::size_t events = 0;  ///< Whose results it made in this run.
+  bool has_failed = false;
+  bool is_fallback = false;
 };
 
 struct Latency {
@@ -89,6 +103,9 @@ struct RunTotals {
 double percentile(std::vector<float> values, double percent);
 
 RunTotals totals_of(const RunReport& report);
+
+/// Those that were opened, and those that events fell back to. Ranks may share one.
+std::vector<DeviceShare> devices_of(const RunReport& report);
 
 ExitCode exit_code_of(std::span<const EventRecord> events);
 /// The same, unless a job did not start because a rank has no device.

@@ -1,4 +1,4 @@
-// The event display: two views of one scene, their controls, and the chosen track's parameters.
+// The event display: two views of one scene, and their controls.
 
 const PT_COLOURS = { low: 0.1, high: 3 }; // GeV/c
 const colourOfPt = (pt) =>
@@ -7,63 +7,120 @@ const colourOfPt = (pt) =>
       (1 - clamp(Math.log(pt / PT_COLOURS.low) / Math.log(PT_COLOURS.high / PT_COLOURS.low), 0, 1)),
   );
 const colourOfCharge = (charge) => colourOfHue(charge > 0 ? 22 : 200);
-const swatch = (colour) => html("span", { class: "swatch", style: `background: ${css(colour)}` });
+const UNMEASURED = [235, 235, 235];
+const legendEntry = (colour, text) => html("span", {}, swatch(colour), text);
+
+/** A colouring by something that only a curved track tells. */
+const ifMeasured = (colourOf, legend) => ({
+  colourOf: (track) => (track.isMeasured ? colourOf(track) : UNMEASURED),
+  legend: (tracks) => [
+    ...legend(),
+    ...(tracks.every((track) => track.isMeasured) ? [] : [legendEntry(UNMEASURED, "unknown")]),
+  ],
+});
+
+function ptLegend() {
+  const { low, high } = PT_COLOURS;
+  const stops = [0, 1, 2, 3, 4].map((i) => css(colourOfPt(low * (high / low) ** (i / 4))));
+  const bar = html("i", { style: `background: linear-gradient(90deg, ${stops})` });
+  return [low, bar, `${high} GeV/c`];
+}
 
 const COLOURINGS = {
   track: { colourOf: (track) => distinctColour(track.index), legend: () => [] },
-  pt: {
-    colourOf: (track) => colourOfPt(track.pt),
-    legend() {
-      const { low, high } = PT_COLOURS;
-      const stops = [0, 1, 2, 3, 4].map((i) => css(colourOfPt(low * (high / low) ** (i / 4))));
-      return [
-        low,
-        html("i", { style: `background: linear-gradient(90deg, ${stops})` }),
-        `${high} GeV/c`,
-      ];
-    },
-  },
-  charge: {
-    colourOf: (track) => colourOfCharge(track.charge),
-    legend: () => [
-      html("span", {}, swatch(colourOfCharge(1)), "positive"),
-      html("span", {}, swatch(colourOfCharge(-1)), "negative"),
-    ],
-  },
+  pt: ifMeasured((track) => colourOfPt(track.pt), ptLegend),
+  charge: ifMeasured(
+    (track) => colourOfCharge(track.charge),
+    () => [legendEntry(colourOfCharge(1), "positive"), legendEntry(colourOfCharge(-1), "negative")],
+  ),
 };
 
-function sceneDetails(scene) {
-  const unused = (scene.size - scene.firstUnused) * scene.thinning;
-  const isThinned = scene.thinning > 1;
-  return [
-    html("h3", {}, scene.name),
-    pairs([
-      ["Clusters", whole(scene.clusters)],
-      ["Unused", (isThinned ? "about " : "") + whole(unused)],
-      ["Tracks", whole(scene.tracks.length)],
-    ]),
-    ...(isThinned ? [note(`This file holds 1 in ${scene.thinning} of the event's clusters.`)] : []),
-  ];
-}
+const SAVED_CONTROLS = {
+  scene: "selectedIndex",
+  colouring: "value",
+  "min-pt": "value",
+  unused: "checked",
+  stems: "checked",
+  track: "value",
+};
 
-function trackDetails(track, colour) {
-  const [x, y, z] = track.at(track.arcToBeam());
-  return [
-    html("h3", {}, swatch(colour), `Track ${track.index}`),
-    pairs([
-      ["pT", `${fixed(track.pt, 3)} ± ${fixed(track.sigma * track.pt ** 2, 3, " GeV/c")}`],
-      ["p", fixed(track.pt * Math.hypot(1, track.tanDip), 3, " GeV/c")],
-      ["Charge", track.charge > 0 ? "+1" : "−1"],
-      ["η", fixed(Math.asinh(track.tanDip), 3)],
-      ["φ", fixed(track.phi, 3, " rad")],
-      ...["x", "y", "z"].map((axis) => [axis, fixed(track[axis], 2, " cm")]),
-      ["Clusters", whole(track.clusters)],
-      ["χ² / ndf", `${fixed(track.chi2, 1)} / ${track.ndf}`],
-      ["DCA to beam", fixed(Math.hypot(x, y), 2, " cm")],
-      ["z at DCA", fixed(z, 2, " cm")],
-    ]),
-    note("At its innermost cluster. The white line is that state's helix, without energy loss."),
-  ];
+/** All that is shown follows from the controls, by `update`. */
+class Display {
+  constructor() {
+    this.state = {};
+    this.views = [
+      new View(byId("transverse"), "Along the beam: x right, y up", X, Y, this.state),
+      new View(byId("side"), "From the side: z right, y up", Z, Y, this.state),
+    ];
+    for (const view of this.views) {
+      steerByPointer(view, this);
+      steerByKeyboard(view, this);
+    }
+    for (const id of ["colouring", "min-pt", "unused", "stems"]) {
+      byId(id).oninput = () => this.update();
+    }
+    byId("scene").onchange = () => this.select(null);
+    byId("track").oninput = () => {
+      this.update();
+      this.reveal();
+    };
+    // A browser would restore the controls in silence, so they opt out, and we keep them ourselves.
+    byId("display").onchange = () => this.save();
+    addEventListener("hashchange", () => this.save());
+    for (const [id, value] of Object.entries(history.state ?? {})) {
+      byId(id)[SAVED_CONTROLS[id]] = value;
+    }
+    if (byId("scene").selectedIndex < 0) byId("scene").selectedIndex = 0; // The file was replaced.
+    this.update();
+  }
+
+  save() {
+    const values = Object.entries(SAVED_CONTROLS).map(([id, key]) => [id, byId(id)[key]]);
+    history.replaceState(Object.fromEntries(values), "");
+  }
+
+  update() {
+    const { state } = this;
+    const data = report.scenes[byId("scene").selectedIndex];
+    if (this.data !== data) [this.data, state.scene] = [data, new Scene(data)];
+    const { tracks } = state.scene;
+    const { colourOf, legend } = COLOURINGS[HAS_FIELD ? byId("colouring").value : "track"];
+    Object.assign(state, {
+      colourOf,
+      selected: tracks[byId("track").valueAsNumber],
+      minPt: byId("min-pt").valueAsNumber,
+      showsUnused: byId("unused").checked,
+      showsStems: byId("stems").checked,
+    });
+    byId("track").max = tracks.length - 1;
+    byId("legend").replaceChildren(...legend(tracks));
+    byId("min-pt-text").textContent = fixed(state.minPt, 2, " GeV/c");
+    byId("details").replaceChildren(
+      sceneDetails(state.scene),
+      state.selected ? trackDetails(state.selected, colourOf(state.selected)) : "",
+    );
+    for (const view of this.views) view.redraw();
+  }
+
+  select(track) {
+    byId("track").value = track?.index ?? "";
+    this.update();
+    this.save();
+    if (track) byId("details").scrollIntoView({ block: "nearest" });
+  }
+
+  /** To the next (1) or previous (-1) track that passes the cut. */
+  step(by) {
+    const { scene, selected, minPt } = this.state;
+    const passing = scene.tracks.filter((track) => track.passes(minPt));
+    if (by < 0) passing.reverse();
+    this.select(passing.find((track) => by * (track.index - selected?.index) > 0) ?? passing[0]);
+    this.reveal();
+  }
+
+  reveal() {
+    if (this.state.selected) for (const view of this.views) view.reveal(this.state.selected);
+  }
 }
 
 function showDisplay() {
@@ -73,44 +130,10 @@ function showDisplay() {
     );
     return;
   }
-  const state = {};
-  const select = (track) => {
-    state.selected = track;
-    byId("details").replaceChildren(
-      ...sceneDetails(state.scene),
-      ...(track
-        ? trackDetails(track, state.colourOf(track))
-        : [note("Click a track for its parameters. Scroll to zoom, and drag to move.")]),
-    );
-    for (const view of views) view.redraw();
-  };
-  const views = [
-    new View(byId("transverse"), "Along the beam: x right, y up", X, Y, state, select),
-    new View(byId("side"), "From the side: z right, y up", Z, Y, state, select),
-  ];
-
-  const readControls = () => {
-    const colouring = COLOURINGS[byId("colouring").value];
-    Object.assign(state, {
-      colourOf: colouring.colourOf,
-      minPt: byId("min-pt").valueAsNumber,
-      showsUnused: byId("unused").checked,
-      showsStems: byId("stems").checked,
-    });
-    byId("legend").replaceChildren(...colouring.legend());
-    byId("min-pt-text").textContent = fixed(state.minPt, 2, " GeV/c");
-    select(state.selected);
-  };
-  const loadScene = () => {
-    state.scene = new Scene(report.scenes[byId("scene").selectedIndex]);
-    state.selected = null;
-    readControls();
-  };
   byId("scene").append(...report.scenes.map((scene) => html("option", {}, scene.name)));
   if (report.scenes.length < report.summary.ok) {
     byId("scene").after(`${report.scenes.length} of ${whole(report.summary.ok)} are in this file`);
   }
-  byId("scene").onchange = loadScene;
-  for (const id of ["colouring", "min-pt", "unused", "stems"]) byId(id).oninput = readControls;
-  loadScene();
+  for (const control of document.querySelectorAll(".needs-field")) control.hidden = !HAS_FIELD;
+  new Display();
 }

@@ -1,6 +1,7 @@
 // One event: its clusters, its tracks, and their helices. Global frame, cm and GeV/c.
 
 const CURVATURE_PER_TESLA = 0.00299792458; // GeV / (T cm)
+const HAS_FIELD = report.bz !== 0;
 
 class Track {
   /** Its clusters are the scene's points from `begin` up to `end`. */
@@ -11,6 +12,13 @@ class Track {
     this.phi = Math.atan2(py, px);
     this.tanDip = pz / this.pt;
     this.curvature = (-charge * CURVATURE_PER_TESLA * report.bz) / this.pt;
+    /** Else its q/pT is within an error of 0, so that neither charge nor momentum is known. */
+    this.isMeasured = HAS_FIELD && sigma * this.pt < 1;
+  }
+
+  /** One of unknown momentum passes any cut. */
+  passes(minPt) {
+    return !this.isMeasured || this.pt >= minPt;
   }
 
   /** The point after this arc in the transverse plane, from the innermost cluster. */

@@ -6,8 +6,13 @@ const definitionsOf = (qa) => [
   ["Efficiency", `Findable particles with at least ${qa.found_clusters} clusters on a match`],
   ["Clones", "Surplus matches among all matches of found primaries"],
   ["Fakes", "Tracks that match nothing, among those and the matched particles"],
-  ["Resolution, pull", "The size that 68% of found primaries' errors stay under"],
-  ["Bars", "68% intervals. Entries beyond an axis count in the overall figures only"],
+  [
+    "Resolution, pull",
+    HAS_FIELD
+      ? "The size that 68% of found primaries' errors stay under"
+      : "None, as no momentum can be measured without a field",
+  ],
+  ["Bars", "68% intervals. Entries beyond an axis still count in the overall figures"],
 ];
 
 function qaSection() {
@@ -29,16 +34,21 @@ function qaSection() {
     ),
   );
   definitions.classList.add("wide");
+  const ofMomentum = [
+    [fixed(qa.pt_resolution, 2, "%"), "pT resolution"],
+    [fixed(qa.pull, 2), "pull of q/pT"],
+  ];
   return [
     tiles([
       ...["efficiency", "secondaries", "clones", "fakes", "completeness"].map((key) => [
         fixed(qa[key], 2, "%"),
         key,
       ]),
-      [fixed(qa.pt_resolution, 2, "%"), "pT resolution"],
-      [fixed(qa.pull, 2), "pull of q/pT"],
+      ...(HAS_FIELD ? ofMomentum : []),
     ]),
     html("div", { class: "plots" }, qaPlots(qa), definitions),
+    binTable(qa, "by_pt", "pT, GeV/c"),
+    binTable(qa, "by_eta", "η"),
   ];
 }
 

@@ -1,4 +1,4 @@
-// One projection of a scene on a canvas, which the user zooms, drags and clicks.
+// One projection of a scene on a canvas.
 
 const MOST_DRAWN = 100000; // Clusters in one frame.
 const MOST_STEMS = 500;
@@ -40,11 +40,22 @@ function paintDots(image, places, radius, [red, green, blue], opacity) {
   }
 }
 
+/** From the origin to the straight piece between two points. */
+function distanceToSegment([x0, y0], [x1, y1]) {
+  const [dx, dy] = [x1 - x0, y1 - y0];
+  const along = clamp(-(x0 * dx + y0 * dy) / (dx * dx + dy * dy) || 0, 0, 1);
+  return Math.hypot(x0 + along * dx, y0 + along * dy);
+}
+
 class View {
   /** `state` is the display's. `across` and `up` are X, Y or Z. */
-  constructor(figure, title, across, up, state, onPick) {
-    Object.assign(this, { across, up, state, onPick, places: new Float32Array() });
-    this.canvas = html("canvas", { role: "img", "aria-label": title });
+  constructor(figure, title, across, up, state) {
+    Object.assign(this, { across, up, state, places: new Float32Array() });
+    this.canvas = html("canvas", {
+      role: "application",
+      "aria-label": title,
+      "aria-describedby": "help",
+    });
     this.context = this.canvas.getContext("2d", { alpha: false, willReadFrequently: true });
     this.thinningText = html("span", { class: "thinning" });
     const button = (text, label, action) => {
@@ -64,49 +75,29 @@ class View {
         button("Fit", "Show the whole detector", () => this.fit()),
       ),
     );
-    this.listen();
     this.fit();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
-  }
-
-  listen() {
-    const canvas = this.canvas;
-    let drag = null;
-    canvas.onpointerdown = (event) => {
-      drag = { x: event.clientX, y: event.clientY, centre: this.centre, moved: false };
-      canvas.setPointerCapture(event.pointerId);
-    };
-    canvas.onpointermove = (event) => {
-      if (!drag) return;
-      const dx = event.clientX - drag.x,
-        dy = event.clientY - drag.y;
-      if (!(drag.moved ||= Math.hypot(dx, dy) > 3)) return;
-      this.centre = [drag.centre[0] - dx / this.scale(), drag.centre[1] + dy / this.scale()];
-      this.redraw();
-    };
-    canvas.onpointerup = (event) => {
-      if (drag && !drag.moved) this.onPick(this.trackNear(event.offsetX, event.offsetY));
-      drag = null;
-    };
-    canvas.onpointercancel = () => (drag = null);
-    canvas.addEventListener(
-      "wheel",
-      (event) => {
-        event.preventDefault();
-        const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-        this.zoomBy(
-          Math.exp(-pixels / 400),
-          event.offsetX - canvas.clientWidth / 2,
-          event.offsetY - canvas.clientHeight / 2,
-        );
-      },
-      { passive: false },
-    );
   }
 
   fit() {
     this.centre = [0, 0];
     this.zoom = 1;
+    this.redraw();
+  }
+
+  /** Looks so many pixels further right and down. */
+  moveBy(right, down) {
+    this.centre = [this.centre[0] + right / this.scale(), this.centre[1] - down / this.scale()];
+    this.redraw();
+  }
+
+  /** Moves to the track, if none of its clusters is in view. */
+  reveal({ begin, end }) {
+    this.measure();
+    if (this.placesOf(begin, end).length > 0) return;
+    const { points, step } = this.state.scene;
+    const middle = 3 * ((begin + end) >> 1);
+    this.centre = [points[middle + this.across] * step, points[middle + this.up] * step];
     this.redraw();
   }
 
@@ -166,8 +157,8 @@ class View {
 
   /** Keeps one in `thinning` of the unused clusters and of the tracks, which so stay whole. */
   thin() {
-    const { scene, minPt, showsUnused } = this.state;
-    const passing = scene.tracks.filter((track) => track.pt >= minPt);
+    const { scene, minPt, showsUnused, showsStems } = this.state;
+    const passing = scene.tracks.filter((track) => track.passes(minPt));
     const sampling = 16;
     const estimate = (begin, end) => (sampling * this.placesOf(begin, end, sampling).length) / 2;
     const inView =
@@ -176,23 +167,36 @@ class View {
     // With powers of two, zooming in only ever adds to the picture.
     this.thinning = 2 ** Math.max(0, Math.ceil(Math.log2(inView / MOST_DRAWN)));
     this.tracks = passing.filter((track) => track.index % this.thinning === 0);
-    this.thinningText.textContent =
-      this.thinning === 1
-        ? ""
-        : `1 in ${this.thinning} tracks and unused clusters; zoom in for more`;
+    const stride = Math.ceil(this.tracks.length / MOST_STEMS);
+    this.stemmed = showsStems ? this.tracks.filter((_, i) => i % stride === 0) : [];
+    this.thinningText.textContent = [
+      this.thinning > 1 && `1 in ${this.thinning} tracks and unused clusters; zoom in for more`,
+      showsStems && stride > 1 && `1 in ${stride * this.thinning} lines to the beam`,
+    ]
+      .filter(Boolean)
+      .join("\n");
     return inView / this.thinning;
   }
 
-  trackNear(x, y) {
-    let nearest = null,
-      distance = PICK_DISTANCE;
-    for (const track of this.tracks) {
+  /** Of those that are drawn, by their clusters and their lines. */
+  trackNear(x, y, reach = PICK_DISTANCE) {
+    const { selected } = this.state;
+    let nearest = null;
+    const consider = (track, miss) => {
+      if (miss < reach) [nearest, reach] = [track, miss];
+    };
+    const considerLine = (track, points) => {
+      const ends = points.map((point) => this.placeOf(point)).map(([a, b]) => [a - x, b - y]);
+      ends.slice(1).forEach((end, i) => consider(track, distanceToSegment(ends[i], end)));
+    };
+    for (const track of this.tracks.concat(selected ?? [])) {
       const places = this.placesOf(track.begin, track.end);
       for (let i = 0; i < places.length; i += 2) {
-        const miss = Math.hypot(places[i] - x, places[i + 1] - y);
-        if (miss < distance) [nearest, distance] = [track, miss];
+        consider(track, Math.hypot(places[i] - x, places[i + 1] - y));
       }
     }
+    for (const track of this.stemmed) considerLine(track, track.stem());
+    if (selected) considerLine(selected, selected.helix());
     return nearest;
   }
 
@@ -219,13 +223,16 @@ class View {
     this.drawRuler();
   }
 
-  /** Starts a path through these points of the global frame. */
-  trace(points) {
+  /** Of a point of the global frame, in CSS pixels. */
+  placeOf(point) {
     const { scale, left, top } = this.frame;
+    return [left + point[this.across] * scale, top - point[this.up] * scale];
+  }
+
+  /** Starts a path through these points. */
+  trace(points) {
     this.context.beginPath();
-    for (const point of points) {
-      this.context.lineTo(left + point[this.across] * scale, top - point[this.up] * scale);
-    }
+    for (const point of points) this.context.lineTo(...this.placeOf(point));
   }
 
   drawDetector() {
@@ -272,15 +279,12 @@ class View {
   }
 
   drawHelices() {
-    const { selected, showsStems, colourOf } = this.state;
-    if (showsStems) {
-      const stride = Math.ceil(this.tracks.length / MOST_STEMS);
-      const opacity = clamp(6 / Math.sqrt(this.tracks.length), 0.15, 0.6) * (selected ? 0.4 : 1);
-      for (let i = 0; i < this.tracks.length; i += stride) {
-        this.context.strokeStyle = css(colourOf(this.tracks[i]), opacity);
-        this.trace(this.tracks[i].stem());
-        this.context.stroke();
-      }
+    const { selected, colourOf } = this.state;
+    const opacity = clamp(6 / Math.sqrt(this.tracks.length), 0.15, 0.6) * (selected ? 0.4 : 1);
+    for (const track of this.stemmed) {
+      this.context.strokeStyle = css(colourOf(track), opacity);
+      this.trace(track.stem());
+      this.context.stroke();
     }
     if (!selected) return;
     this.context.strokeStyle = "#fff";

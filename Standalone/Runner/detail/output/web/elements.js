@@ -55,10 +55,24 @@ function table(headings, rows, attributes = {}) {
 
 const pairs = (rows) => table([], rows, { class: "pairs" });
 
+/** Lets the keyboard reach `element`. `actions` has a function for each key. */
+function onKeys(element, actions) {
+  element.setAttribute("tabindex", 0);
+  element.onkeydown = (event) => {
+    const action = actions[event.key] ?? actions[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    action();
+  };
+}
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const whole = (number) => Math.round(number).toLocaleString("en-US");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+const firstFew = (names, most) =>
+  names.slice(0, most).join(", ") +
+  (names.length > most ? ` and ${whole(names.length - most)} more` : "");
 const fixed = (number, digits, unit = "") =>
   Number.isFinite(number) ? number.toFixed(digits).replace("-", "−") + unit : "–";
 

@@ -1,69 +1,48 @@
 // The sections that every report has, and the start of the page.
 
-function overview() {
-  const { summary, memory, names } = report;
-  const lost = summary.failed + summary.skipped;
-  const speed = !summary.events_per_second
-    ? []
-    : [
-        [fixed(summary.events_per_second, summary.events_per_second < 1 ? 3 : 1), "events/s, without files"],
-        [fixed(summary[`${names.input}_per_second`] / 1e6, 2), `million ${names.input}/s`],
-        [
-          fixed(summary.latency_ms.p50, 2, " ms"),
-          `latency; p99 ${fixed(summary.latency_ms.p99, 2)}`,
-        ],
-      ];
-  return [
-    ...(report.stopped ? [notice(`The run ended early: ${report.stopped}`)] : []),
-    ...(lost
-      ? [notice(`Events without ${names.output}: ${summary.failed} failed, ${summary.skipped} skipped.`)]
-      : []),
-    tiles([
-      [whole(summary.ok), summary.ok === 1 ? "event" : "events"],
-      [whole(summary[names.input]), names.input],
-      [whole(summary[names.output]), names.output],
-      ...speed,
-      [bytesText(memory.peak_resident_bytes), "peak memory"],
-    ]),
-  ];
+/** Some drivers' clocks run backwards. */
+const timeOf = (timers) => sum(timers.map((timer) => Math.max(timer.total_ms, 0)));
+
+/** Shares are rounded down, so that those of one `total` never sum to more than 100%. */
+function timerCard(title, timers, total) {
+  const runs = report.summary.chain_runs;
+  const row = (timer) => {
+    const share = timeOf([timer]) / total;
+    return [
+      timer.name,
+      fixed(timer.calls / runs, 1),
+      fixed(timeOf([timer]) / runs, 3),
+      fixed(Math.floor(1000 * share) / 10, 1, "%"),
+      html("div", { class: "bar", style: `width: ${100 * share}%` }),
+    ];
+  };
+  const headings = ["", ">calls", ">ms", ">share", ""];
+  return card(title, table(headings, timers.map(row), { class: "timers" }));
 }
 
 function timeSection() {
   const runs = report.summary.chain_runs;
-  const total = sum(
-    report.timers.filter(({ kind }) => kind !== "step").map((timer) => timer.total_ms),
-  );
-  if (!runs || !total) return [notice("Nothing was timed.")];
-  const longest = Math.max(...report.timers.map((timer) => timer.total_ms));
-  const timerCard = (title, kind) => {
-    const timers = report.timers.filter((timer) => timer.kind === kind);
-    if (kind !== "step") timers.sort((a, b) => b.total_ms - a.total_ms);
-    return card(
-      title,
-      table(
-        ["", ">calls", ">ms", ">share", ""],
-        timers.map((timer) => [
-          timer.name,
-          fixed(timer.calls / runs, 1),
-          fixed(timer.total_ms / runs, 3),
-          fixed((100 * timer.total_ms) / total, 1, "%"),
-          html("div", { class: "bar", style: `width: ${(100 * timer.total_ms) / longest}%` }),
-        ]),
-        { class: "timers" },
-      ),
-    );
-  };
+  const ofKind = (kind) => report.timers.filter((timer) => timer.kind === kind);
+  const longestFirst = (kind) => ofKind(kind).sort((a, b) => b.total_ms - a.total_ms);
+  const commands = timeOf([...ofKind("kernel"), ...ofKind("transfer")]);
+  const steps = Math.max(timeOf(ofKind("step")), commands);
+  if (!runs || !commands) return [notice("Nothing was timed.")];
   return [
     html(
       "div",
       { class: "columns" },
-      timerCard("Kernels", "kernel"),
+      timerCard("Kernels", longestFirst("kernel"), commands),
       html(
         "div",
         {},
-        timerCard("Steps", "step"),
-        timerCard("Transfers", "transfer"),
-        note(`Means over ${counted(runs, "run")} of the chain, with any warm-up runs.`),
+        timerCard("Steps", ofKind("step"), steps),
+        timerCard("Transfers", longestFirst("transfer"), commands),
+        note(
+          `Means over ${counted(runs, "run")} of the chain, with any warm-up runs` +
+            `${report.devices.length > 1 ? ", on all devices" : ""}. Kernels and transfers share ` +
+            `${fixed(commands / runs, 3)} ms. Steps share ${fixed(steps / runs, 3)} ms, as they ` +
+            "also hold the gaps between their commands.",
+        ),
       ),
     ),
   ];
@@ -123,24 +102,38 @@ function slotMap({ bytes, buffers }) {
   );
 }
 
+/** A job reports the arena with the highest peak. */
+function ownerOfArena() {
+  const { ranks, memory, devices } = report;
+  const rank = ranks.findIndex((rank) => rank.arena_peak_bytes === memory.arena_peak_bytes);
+  return (
+    `The arena of ${rank < 0 ? "" : `rank ${rank}, on `}${deviceName(ranks[rank] ?? report)}.` +
+    (devices.some(({ fallback }) => fallback)
+      ? " Events that fell back ran in another, which is not shown."
+      : "")
+  );
+}
+
 function arenaSection() {
   const { memory, arena } = report;
   if (!memory.arena_bytes) return [notice("No arena was allocated.")];
   const slots = arena.filter((slot) => slot.buffers.length > 0).sort((a, b) => b.bytes - a.bytes);
   const title = (slot) => `${slot.name}, ${bytesText(slot.bytes)}`;
+  const extent = Math.max(memory.arena_bytes, ...arena.map((slot) => slot.offset + slot.bytes));
   return [
     card(
       `${bytesText(memory.arena_bytes)} on the device; ` +
         `at most ${bytesText(memory.arena_peak_bytes)} in use; ` +
         `grown ${counted(memory.arena_growths, "time")}`,
-      memoryMap(new Map([["slots", arena]]), memory.arena_bytes),
+      memoryMap(new Map([["at the peak", arena]]), extent),
+      note(ownerOfArena()),
     ),
     ...slots.slice(0, 1).map((largest) =>
       card(
         title(largest),
         slotMap(largest),
         note(
-          "The buffers of its last event, by the steps in which they live. " +
+          "Its buffers at the peak, by the steps in which they live. " +
             "'event' is from the first write to the end. Those that never meet share bytes.",
         ),
         slots.slice(1).map((slot) => folded(title(slot), slotMap(slot))),
@@ -152,30 +145,38 @@ function arenaSection() {
 function eventsSection() {
   const { events, summary, names } = report;
   const counts = [names.input, ...names.counters, names.output];
-  const count = (event, path) => path.split(".").reduce((within, key) => within[key], event);
   const all = summary.ok + summary.failed + summary.skipped;
-  const rows = events.map((event) => [
-    event.name,
-    ...counts.map((name) => whole(count(event, name))),
-    fixed(event.median_ms, 2),
-    event.backend ?? "",
-    html(
-      "span",
-      { class: event.status },
-      (event.resumed ? "resumed" : event.status) + (event.error ? `: ${event.error}` : ""),
-    ),
-  ]);
+  const count = (event, path) => {
+    const number = path.split(".").reduce((within, key) => within[key], event);
+    return number || event.status === "ok" ? whole(number) : "–"; // Else it is not known.
+  };
   const headings = [
     "Name",
+    "Status",
     ...counts.map((name) => `>${name[0].toUpperCase()}${name.slice(1)}`),
     ">Median, ms",
     "Backend",
-    "Status",
   ];
+  const list = table(
+    headings,
+    events.map((event) => [
+      event.name,
+      html("span", { class: event.status }, event.resumed ? "resumed" : event.status),
+      ...counts.map((name) => count(event, name)),
+      fixed(event.median_ms, 2),
+      event.backend ?? "",
+    ]),
+  );
+  // A reason gets a row of its own, as no column is wide enough on a phone.
+  for (const [i, row] of [...list.rows].slice(1).entries()) {
+    if (!events[i].error) continue;
+    const reason = html("p", { class: events[i].status }, events[i].error);
+    row.after(html("tr", { class: "reason" }, html("td", { colspan: headings.length }, reason)));
+  }
   return [
     card(
       "",
-      html("div", { class: "scroll" }, table(headings, rows)),
+      html("div", { class: "scroll" }, list),
       events.length === all
         ? []
         : note(`${whole(events.length)} of ${whole(all)} events; --json lists them all.`),
@@ -184,7 +185,7 @@ function eventsSection() {
 }
 
 function ranksCard() {
-  const headings = ["Rank", "Host", "Device", ">Events", ">Peak memory"];
+  const headings = ["Rank", "Host", "Device opened", ">Events", ">Peak memory"];
   const rows = report.ranks.map((rank, index) => [
     index,
     rank.host,
@@ -192,18 +193,30 @@ function ranksCard() {
     whole(rank.turns),
     bytesText(rank.peak_resident_bytes),
   ]);
-  const remark = note("The device and the arena above are those of rank 0.");
-  return card("Ranks", html("div", { class: "scroll" }, table(headings, rows)), remark);
+  return card("Ranks", html("div", { class: "scroll" }, table(headings, rows)));
+}
+
+function devicesCard() {
+  const rows = report.devices.map((device) => [
+    deviceName(device),
+    [device.host, device.device_id].filter(Boolean).join(", "),
+    device.failed ? html("span", { class: "failed" }, "failed") : device.fallback ? "fallback" : "",
+    whole(device.events),
+  ]);
+  const list = table(["Device", "Id", "", ">Events"], rows, { id: "devices" });
+  return card("Where the events were made", html("div", { class: "scroll" }, list));
 }
 
 function setupSection() {
   const given = Object.entries(report.settings);
+  const hasSeveral = report.devices.length > 1;
   return [
+    ...(hasSeveral ? [devicesCard()] : []),
     html(
       "div",
       { class: "columns" },
       card(
-        "Device",
+        hasSeveral ? "The device that was opened first" : "Device",
         pairs([
           ["Name", report.device],
           ["Backend", report.backend],
@@ -226,7 +239,7 @@ function setupSection() {
 
 document.title = `${report.names.program} report`;
 document.querySelector("h1").append(report.names.program);
-byId("subtitle").append(`on ${report.device} (${report.backend})`);
+byId("subtitle").append(whereItRan());
 const SECTIONS = {
   overview,
   time: timeSection,
