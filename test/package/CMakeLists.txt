@@ -3,11 +3,14 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT TARGET gpureco)
   return()
 endif()
 
-# Never built here: it gives the linter the example's generated headers.
+# Never built here: they give the linter the examples' generated headers.
 set(kernels "${PROJECT_SOURCE_DIR}/examples/vertex_finder/kernels")
 gpureco_add_kernels(vertex_kernels NAMESPACE vertex::kernels
   TABLE "${kernels}/vertex.def" TYPES "${kernels}/types.h" BODIES "${kernels}/vertex.h")
-set_target_properties(vertex_kernels PROPERTIES EXCLUDE_FROM_ALL ON)
+set(kernels "${PROJECT_SOURCE_DIR}/examples/pixels/kernels")
+gpureco_add_kernels(pixel_kernels NAMESPACE pixels::kernels TABLE "${kernels}/pixels.def"
+  TYPES "${kernels}/types.h" BODIES "${kernels}/clustering.h" "${kernels}/positions.h")
+set_target_properties(vertex_kernels pixel_kernels PROPERTIES EXCLUDE_FROM_ALL ON)
 
 set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
                 "WITH_OPENCL=$<$<TARGET_EXISTS:gpureco_opencl>:1>"
