@@ -32,27 +32,29 @@ inline constexpr Setting streams{.key = "streams",
                                  .help = "Streams that run at once. Further ones wait their turn",
                                  .low = 1,
                                  .high = 256};
-inline constexpr Setting in_flight{.key = "in_flight",
-                                   .type = SettingType::integer,
-                                   .preset = "1",
-                                   .help = "Events, or batches, that a chain works on at once",
-                                   .low = 1,
-                                   .high = 256,
-                                   .option = "in-flight"};
+inline constexpr Setting in_flight{
+    .key = "in_flight",
+    .type = SettingType::integer,
+    .preset = "1",
+    .help = "Events, or batches, that a chain works on at once. On a GPU, 3 unless given",
+    .low = 1,
+    .high = 256,
+    .option = "in-flight"};
 inline constexpr Setting backlog{.key = "backlog",
                                  .type = SettingType::integer,
                                  .preset = "2",
                                  .help = "Events that may wait for their turn before submit blocks",
                                  .low = 0,
                                  .high = 65536};
-inline constexpr Setting batch{
-    .key = "batch",
-    .type = SettingType::integer,
-    .preset = "1",
-    .help = "The most events that share their launches, in a chain whose steps allow it",
-    .low = 1,
-    .high = 4096,
-    .option = "batch"};
+inline constexpr Setting batch{.key = "batch",
+                               .type = SettingType::integer,
+                               .preset = "1",
+                               .help =
+                                   "The most events that share their launches, in a chain whose "
+                                   "steps allow it. On a GPU, up to 64 small ones unless given",
+                               .low = 1,
+                               .high = 4096,
+                               .option = "batch"};
 inline constexpr Setting batch_wait_ms{
     .key = "batch_wait_ms",
     .type = SettingType::real,

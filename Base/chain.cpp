@@ -84,6 +84,8 @@ Totals<u64> Chain::sums_of(const detail::BufferRange& accumulator, bool resets) 
 
 ChainStatistics Chain::statistics() const { return scheduler_->statistics(); }
 
+Concurrency Chain::concurrency() const { return scheduler_->concurrency(); }
+
 std::size_t Chain::max_pending() const { return scheduler_->max_pending(); }
 
 Chain::Submitted Chain::submit_copy(std::span<const std::byte> input,

@@ -51,6 +51,18 @@ struct SubmitOptions {
   /// These end the wait for room in a full chain: `submit` throws, and the event is not taken.
   Deadline deadline{};
   std::stop_token stop{};
+  /// The caller submits another event at once, so a batch that is not full waits for that one.
+  bool more_follow = false;
+};
+
+/// How much a chain works on at once. Settings that are not given are 1, or fill a GPU.
+struct Concurrency {
+  std::size_t in_flight = 1;  ///< Batches.
+  std::size_t batch = 1;      ///< The most events in one.
+  /// A batch with so many elements of the first input takes no further event.
+  std::size_t batch_elements = ~std::size_t{0};
+
+  bool operator==(const Concurrency&) const = default;
 };
 
 /// The base of every chain: derive from `ChainOf`. Steps are added before the first event;
@@ -103,6 +115,7 @@ class Chain {
   }
 
   [[nodiscard]] ChainStatistics statistics() const;
+  [[nodiscard]] Concurrency concurrency() const;
   /// How many unfinished events make `submit` block. Keep that many submitted to fill the batches.
   [[nodiscard]] std::size_t max_pending() const;
 

@@ -1,6 +1,7 @@
 // Named inputs, batches, decisions on a device's values, and accumulators.
 #include <random>
 
+#include "Base/detail/chain/concurrency.hpp"
 #include "test/Base/sifting_chain.hpp"
 
 namespace gpureco::test {
@@ -22,6 +23,26 @@ TEST_P(Batches, LaunchEachKernelOnceForAllTheirEvents) {
   }
   EXPECT_EQ(timer("keep_above").calls, 1U);
   EXPECT_EQ(chain.max_pending(), 8U);
+}
+
+TEST_P(Batches, WaitForAnnouncedEventsAndNoOthers) {
+  SiftingChain& chain = start_chain({"batch=8"});
+  const Readout event = readout(5);
+  const auto first = chain.submit_readout(event, {.more_follow = true});
+  std::this_thread::sleep_for(20ms);
+  const auto second = chain.submit_readout(event);
+  EXPECT_EQ(first.get(patience).batch_size(), 2U);
+  expect_sifted(second.get(patience), event);
+  EXPECT_EQ(chain.submit_readout(event, {.more_follow = true}).get(patience).batch_size(), 1U);
+}
+
+TEST(Concurrency, FillsAGpuUnlessItIsGiven) {
+  using detail::concurrency_for;
+  EXPECT_EQ(concurrency_for({}, DeviceKind::cpu), Concurrency());
+  EXPECT_EQ(concurrency_for({}, DeviceKind::gpu), (Concurrency{3, 64, 1 << 20}));
+  EXPECT_EQ(concurrency_for(Settings().set("streams", "2").set("batch", "1"), DeviceKind::gpu),
+            (Concurrency{2, 1}));
+  EXPECT_EQ(concurrency_for(Settings().set("in_flight", "1"), DeviceKind::gpu).in_flight, 1U);
 }
 
 TEST_P(Batches, GiveAnEventTheSameWhateverTravelsWithIt) {

@@ -84,6 +84,8 @@ class Test(BinaryTest):
         self.generate(7, "")
         self.assert_same_everywhere(RUN, [f"{backend} --batch 3 --in-flight 2"
                                           for backend in BACKENDS])
+        launches = {timer["name"]: timer["calls"] for timer in self.report()["timers"]}
+        self.assertEqual(launches["make_keys"], 3, "batches of 3, 3 and 1")
         self.assertIn("7 of 7 events are identical",
                       self.gpureco("compare events --against launch.shape=gpu").stdout)
 

@@ -42,7 +42,8 @@ inline std::vector<Variant> variants() {
 
 inline Settings settings_of(const Variant& variant, const std::vector<std::string>& more = {}) {
   Settings settings;
-  settings.set("backend", variant.backend);
+  // Else a GPU would choose these two.
+  settings.set("backend", variant.backend).set("in_flight", "1").set("batch", "1");
   for (const std::string& assignment : variant.assignments) settings.assign(assignment);
   for (const std::string& assignment : more) settings.assign(assignment);
   return settings;

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "Base/base_settings.hpp"
+#include "Base/detail/chain/concurrency.hpp"
 #include "Base/detail/util/text.hpp"
 #include "Base/detail/util/waiting.hpp"
 
 namespace gpureco::detail {
 namespace {
+
+/// For an event that was announced, in case its caller fails to submit it.
+constexpr std::chrono::seconds longest_wait_for_more(1);
 
 std::size_t count_of(const Runtime& runtime, const Setting& setting) {
   return static_cast<std::size_t>(runtime.settings().integer(setting));
@@ -20,23 +23,26 @@ std::size_t count_of(const Runtime& runtime, const Setting& setting) {
 
 Scheduler::Scheduler(const std::shared_ptr<Runtime>& runtime, std::string_view name)
     : chain_(runtime, name),
-      most_running_(count_of(*runtime, setting::in_flight)),
+      wanted_(concurrency_for(runtime->settings(), runtime->device().info().kind)),
       backlog_(count_of(*runtime, setting::backlog)),
-      wanted_batch_(count_of(*runtime, setting::batch)),
       batch_wait_(runtime->settings().real(setting::batch_wait_ms)),
       binding_(chain_.home()) {
-  if (most_running_ <= count_of(*runtime, setting::streams)) return;
+  if (wanted_.in_flight <= count_of(*runtime, setting::streams)) return;
   runtime->log().warning("in_flight is above streams, so only that many events run at once");
 }
 
 std::size_t Scheduler::batch_size() const {
-  return chain_.plan().allows_batches() ? wanted_batch_ : 1;
+  return chain_.plan().allows_batches() ? wanted_.batch : 1;
+}
+
+Concurrency Scheduler::concurrency() const {
+  return {wanted_.in_flight, batch_size(), wanted_.batch_elements};
 }
 
 // A whole batch must be able to gather while the others run.
 std::size_t Scheduler::max_pending() const {
   const std::size_t batch = batch_size();
-  return most_running_ * batch + (batch == 1 ? backlog_ : std::max(backlog_, batch));
+  return wanted_.in_flight * batch + (batch == 1 ? backlog_ : std::max(backlog_, batch));
 }
 
 ChainStatistics Scheduler::statistics() const {
@@ -58,7 +64,7 @@ void Scheduler::open() {
   // A worker may still hold one job when the next starts. Without these spares, the pools would
   // allocate on the first day that this happens.
   std::vector<std::shared_ptr<void>> spares;
-  started_.reserve(2 * most_running_ + 1);
+  started_.reserve(2 * wanted_.in_flight + 1);
   for (std::size_t i = 0; i < started_.capacity(); ++i) spares.push_back(make_job());
   for (std::size_t i = 0; i < 2 * batch_size(); ++i) {
     spares.push_back(make_submission());
@@ -69,7 +75,7 @@ void Scheduler::open() {
 }
 
 void Scheduler::warn_of_unused_batch() const {
-  if (batch_size() == wanted_batch_) return;
+  if (batch_size() == wanted_.batch || count_of(chain_.runtime(), setting::batch) == 1) return;
   const ChainPlan& plan = chain_.plan();
   std::vector<std::string> steps;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
@@ -77,7 +83,7 @@ void Scheduler::warn_of_unused_batch() const {
   }
   chain_.runtime().log().warning(fmt::format(
       "batch is {}, but the chain {} runs its events one by one: these steps allow no batches: {}",
-      wanted_batch_, plan.name, listed(steps)));
+      wanted_.batch, plan.name, listed(steps)));
 }
 
 std::shared_ptr<Submission> Scheduler::make_submission() {
@@ -164,28 +170,31 @@ void Scheduler::fail(Submission& event, const Error& error) {
 void Scheduler::fill_batch() {
   if (filling_ == nullptr) return;
   auto& batch = filling_->events;
-  const auto has_room = [&] { return batch.size() < batch_size() && !batch.front()->keep_steps; };
+  const auto has_room = [&] {
+    return batch.size() < batch_size() && filled_elements_ < wanted_.batch_elements &&
+           !batch.front()->keep_steps;
+  };
   while (has_room() && !waiting_.empty() &&
          batch.front()->can_share_a_batch_with(*waiting_.front())) {
-    batch.push_back(waiting_.pop());
+    filled_elements_ += batch.emplace_back(waiting_.pop())->elements;
   }
-  if (has_room() && waiting_.empty()) return;
-  filling_ = nullptr;
-  if (batch_wait_.count() > 0) changed_.notify_all();
+  if (!has_room() || !waiting_.empty()) filling_ = nullptr;
+  if (batch_size() > 1) changed_.notify_all();
 }
 
 // Unlocks, so that the worker which it wakes does not run into the mutex.
 void Scheduler::start_waiting(Lock& lock) {
-  for (fill_batch(); running_ < most_running_ && !waiting_.empty(); fill_batch()) {
+  for (fill_batch(); running_ < wanted_.in_flight && !waiting_.empty(); fill_batch()) {
     std::shared_ptr<Job> job = started_.emplace_back(make_job());
     job->scheduler = shared_from_this();
     job->binding = binding_;
     job->events.push_back(waiting_.pop());
     filling_ = job.get();
+    filled_elements_ = job->events.front()->elements;
     fill_batch();
     ++running_;
     const std::shared_ptr<Runtime> runtime = binding_->runtime;
-    const bool has_more = running_ < most_running_ && !waiting_.empty();
+    const bool has_more = running_ < wanted_.in_flight && !waiting_.empty();
     lock.unlock();
     runtime->workers().post(std::move(job));
     if (!has_more) return;
@@ -196,8 +205,10 @@ void Scheduler::start_waiting(Lock& lock) {
 
 std::shared_ptr<Workspace> Scheduler::begin(const Job& job) {
   Lock lock(mutex_);
-  if (batch_wait_.count() > 0)
-    changed_.wait_for(lock, batch_wait_, [&] { return filling_ != &job || is_closed_; });
+  const auto is_full = [&] { return filling_ != &job || is_closed_; };
+  changed_.wait_for(lock, longest_wait_for_more,
+                    [&] { return is_full() || !job.events.back()->more_follow; });
+  if (batch_wait_.count() > 0) changed_.wait_for(lock, batch_wait_, is_full);
   if (filling_ == &job) filling_ = nullptr;
   std::shared_ptr<Workspace> workspace = workspaces_.acquire();
   workspace->learnt_capacities = learnt_capacities_;

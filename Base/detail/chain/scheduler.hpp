@@ -20,6 +20,7 @@ class Scheduler : public EventSource,
   Scheduler(const std::shared_ptr<Runtime>& runtime, std::string_view name);
 
   ChainState& chain() { return chain_; }
+  [[nodiscard]] Concurrency concurrency() const;
   [[nodiscard]] std::size_t max_pending() const;
   [[nodiscard]] ChainStatistics statistics() const;
 
@@ -34,7 +35,8 @@ class Scheduler : public EventSource,
   void device_failed(const Error& error) override;
 
   // What a job calls, in this order.
-  /// Waits up to `batch_wait_ms` for its batch to fill. After this, it gets no more events.
+  /// Waits for events that were announced, and up to `batch_wait_ms` for others to fill its batch.
+  /// After this, it gets no more events.
   std::shared_ptr<Workspace> begin(const Job& job);
   /// False if the device has failed, and so the events are no longer the job's.
   bool claim(Job& job, const Workspace* workspace);
@@ -60,9 +62,8 @@ class Scheduler : public EventSource,
   void give_up(const Error& error);
 
   ChainState chain_;
-  const std::size_t most_running_;
+  const Concurrency wanted_;
   const std::size_t backlog_;
-  const std::size_t wanted_batch_;
   const std::chrono::duration<double, std::milli> batch_wait_;
   Pool<Submission> submissions_;
   Pool<EventOutput> outputs_;
@@ -75,7 +76,8 @@ class Scheduler : public EventSource,
   std::shared_ptr<const ChainBinding> binding_;  ///< Where events go now.
   Fifo<std::shared_ptr<Submission>> waiting_;
   std::vector<std::shared_ptr<Job>> started_;  ///< Until their events have ended.
-  Job* filling_ = nullptr;    ///< The last that was started, while it takes more events.
+  Job* filling_ = nullptr;  ///< The last that was started, while it takes more events.
+  std::size_t filled_elements_ = 0;
   std::size_t running_ = 0;   ///< Jobs.
   std::size_t admitted_ = 0;  ///< Events that are waiting or running.
   /// Events that have room, and are being copied. A stuck device may hold them up for ever, so

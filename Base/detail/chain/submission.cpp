@@ -52,7 +52,9 @@ void Submission::take(const ChainPlan& plan, std::span<const NamedInput> given,
   check_lengths(plan, inputs);
   for (const Destination& destination : options.destinations)
     deliveries.push_back(delivery_for(plan, destination));
+  elements = inputs.empty() ? 0 : inputs.front().size / plan.input_buffer(0).type.size;
   keep_steps = options.keep_steps;
+  more_follow = options.more_follow;
   time = Clock::now();
 }
 

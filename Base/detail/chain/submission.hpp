@@ -23,7 +23,9 @@ struct EventRequest {
   std::vector<HostBytes> inputs;  ///< In the plan's order.
   std::vector<Delivery> deliveries;
   Configuration configuration;
+  std::size_t elements = 0;  ///< Of its first input.
   bool keep_steps = false;
+  bool more_follow = false;
   Clock::time_point time;
   std::shared_ptr<Completion> completion;
   std::shared_ptr<EventOutput> output;

@@ -4,7 +4,6 @@
 
 #include <thread>
 
-#include "Base/base_settings.hpp"
 #include "Standalone/Runner/detail/process/failure.hpp"
 
 namespace gpureco::runner::detail {
@@ -15,11 +14,21 @@ std::int64_t warm_up_runs(const Settings& settings) {
   return is_benchmark ? settings.integer(option::warmup) : 0;
 }
 
+/// An event on its way through the chain.
+struct Task {
+  Turn turn;
+  std::shared_ptr<const Input> input = {};
+  std::optional<Future<Results>> future = {};
+  std::optional<Results> results = {};
+  bool has_failed = false;
+};
+
 class Workers {
  public:
   Workers(const EventLoop& loop, Schedule schedule)
       : loop_(loop),
         log_(loop.invocation.log),
+        concurrency_(loop.chain.chain().concurrency()),
         warm_ups_(warm_up_runs(loop.invocation.settings)),
         runs_(loop.invocation.settings.integer(option::runs)),
         resumes_(loop.invocation.settings.flag(option::resume)),
@@ -34,7 +43,11 @@ class Workers {
 
  private:
   void work() try {
-    while (const std::optional<Turn> turn = next_turn()) take(*turn);
+    for (bool has_more = true; has_more;) {
+      std::vector<Task> batch;
+      has_more = gather(batch);
+      reconstruct(batch);
+    }
   } catch (const std::exception& exception) {
     stop_for(exception);
   }
@@ -46,10 +59,10 @@ class Workers {
   }
 
   void start_helpers() {
-    const std::int64_t in_flight = loop_.invocation.settings.integer(setting::in_flight);
     std::unique_lock lock(mutex_);  // None takes a turn before all have started.
     try {
-      for (std::int64_t i = 1; i < in_flight; ++i) helpers_.emplace_back([this] { work(); });
+      for (std::size_t i = 1; i < concurrency_.in_flight; ++i)
+        helpers_.emplace_back([this] { work(); });
     } catch (const std::exception& exception) {
       is_short_of_threads_ = true;
       lock.unlock();
@@ -70,20 +83,32 @@ class Workers {
 
   [[nodiscard]] bool is_interrupted() const { return loop_.invocation.is_interrupted(); }
 
-  void take(Turn turn) {
-    std::shared_ptr<const Input> input;
-    try {
-      input = loop_.selection.load(turn.event);
-      if (!turn.is_repeat && !input->warning.empty()) log_.warning(input->warning);
-      loop_.recorder.start(turn.event, *input, loop_.chain.rec().device().backend);
-      if (resumes_ && !turn.is_repeat && recall(turn.event, *input)) return;
-      const Results results = reconstruct(turn, *input);
-      loop_.end_turn(turn.event, turn.is_repeat ? "again" : deliver(turn.event, *input, results));
-    } catch (const std::exception& exception) {
-      const Error error = as_error(exception);
-      if (error.kind() == ErrorKind::cancelled && is_interrupted()) return;
-      give_up(turn.event, error, !input && error.kind() != ErrorKind::out_of_memory);
+  /// Whatever goes wrong in `step` ends this event alone.
+  void attempt(Task& task, const std::function<void()>& step) try {
+    if (!task.has_failed) step();
+  } catch (const std::exception& exception) {
+    task.has_failed = true;
+    const Error error = as_error(exception);
+    if (error.kind() == ErrorKind::cancelled && is_interrupted()) return;
+    give_up(task.turn.event, error, !task.input && error.kind() != ErrorKind::out_of_memory);
+  }
+
+  /// Loads the events of a batch. False once the schedule is through.
+  bool gather(std::vector<Task>& batch) {
+    for (std::size_t rows = 0;
+         batch.size() < concurrency_.batch && rows < concurrency_.batch_elements;) {
+      const std::optional<Turn> turn = next_turn();
+      if (!turn) return false;
+      Task task{*turn};
+      attempt(task, [&] {
+        task.input = loop_.selection.load(turn->event);
+        if (!turn->is_repeat && !task.input->warning.empty()) log_.warning(task.input->warning);
+        loop_.recorder.start(turn->event, *task.input, loop_.chain.rec().device().backend);
+        if (resumes_ && !turn->is_repeat && recall(turn->event, *task.input)) return;
+        rows += batch.emplace_back(task).input->rows;
+      });
     }
+    return true;
   }
 
   bool recall(std::size_t event, const Input& input) {
@@ -99,19 +124,43 @@ class Workers {
     return true;
   }
 
-  Results reconstruct(Turn turn, const Input& input) {
-    std::optional<Results> results;
-    for (std::int64_t run = turn.is_repeat ? 0 : -warm_ups_; run < runs_; ++run) {
-      if (is_interrupted()) throw Error(ErrorKind::cancelled, "interrupted");
-      results.reset();  // Two results at once would raise the peak of memory.
-      loop_.recorder.time(turn.event, run < 0, [&] {
-        results = loop_.chain.run(
-            input, {}, [this] { std::call_once(helpers_started_, [this] { start_helpers(); }); });
-      });
-      const std::int64_t all_runs = runs_ + (turn.is_repeat ? 0 : warm_ups_);
-      if (all_runs > 1) loop_.note_run(1 / static_cast<double>(all_runs));
+  void reconstruct(std::vector<Task>& batch) {
+    const bool is_repeat = std::ranges::all_of(batch, &Turn::is_repeat, &Task::turn);
+    const std::int64_t all_runs = runs_ + (is_repeat ? 0 : warm_ups_);
+    for (std::int64_t run = runs_ - all_runs; run < runs_ && !batch.empty(); ++run) {
+      if (is_interrupted()) return;
+      for (Task& task : batch) task.results.reset();  // Two at once would raise the peak of memory.
+      loop_.recorder.time(run < 0, [&] { return run_once(batch); });
+      std::erase_if(batch, [](const Task& task) { return task.has_failed; });
+      if (all_runs > 1)
+        loop_.note_run(static_cast<double>(batch.size()) / static_cast<double>(all_runs));
     }
-    return *results;
+    for (Task& task : batch) {
+      attempt(task, [&] {
+        const auto [event, repeats] = task.turn;
+        loop_.end_turn(event, repeats ? "again" : deliver(event, *task.input, *task.results));
+      });
+    }
+  }
+
+  /// Returns the events that have results.
+  std::vector<std::size_t> run_once(std::vector<Task>& batch) {
+    {
+      const std::scoped_lock lock(submitting_);
+      for (Task& task : batch) {
+        const SubmitOptions options{.more_follow = &task != &batch.back()};
+        attempt(task, [&] { task.future = loop_.chain.submit(*task.input, options); });
+      }
+    }
+    std::call_once(helpers_started_, [this] { start_helpers(); });
+    std::vector<std::size_t> done;
+    for (Task& task : batch) {
+      attempt(task, [&] {
+        task.results = loop_.chain.get(*std::exchange(task.future, std::nullopt));
+        done.push_back(task.turn.event);
+      });
+    }
+    return done;
   }
 
   /// Returns a few words on the event.
@@ -163,9 +212,11 @@ class Workers {
 
   const EventLoop& loop_;
   const Logger& log_;
+  const Concurrency concurrency_;
   const std::int64_t warm_ups_;
   const std::int64_t runs_;
   const bool resumes_;
+  std::mutex submitting_;  // So that the events of two batches do not mingle.
   std::mutex mutex_;
   Schedule schedule_;
   std::vector<bool> is_spoilt_;  // Such an event gets no further turn.

@@ -23,9 +23,9 @@ struct EventLoop {
   bool has_peers = false;
 };
 
-/// One worker for each event in flight reads, reconstructs and writes, so with one of them nothing
-/// runs beside a timed event. Returns when the schedule is through or the recorder is stopped.
-/// What goes wrong with an event goes into the recorder.
+/// One worker for each event or batch in flight reads, reconstructs and writes, so with one of them
+/// nothing runs beside a timed event. Returns when the schedule is through or the recorder is
+/// stopped. What goes wrong with an event goes into the recorder.
 void run_events(const EventLoop& loop, Schedule schedule);
 
 }  // namespace gpureco::runner::detail

@@ -38,11 +38,12 @@ void Recorder::start(std::size_t event, const Input& input, const std::string& b
   record.backend = backend;
 }
 
-void Recorder::time(std::size_t event, bool is_warm_up, const std::function<void()>& execute) {
+void Recorder::time(bool is_warm_up, const std::function<std::vector<std::size_t>()>& execute) {
   if (!is_warm_up) begin_timed();
   const Clock::time_point start = Clock::now();
+  std::vector<std::size_t> events;
   try {
-    execute();
+    events = execute();
   } catch (...) {
     if (!is_warm_up) end_timed();
     throw;
@@ -50,8 +51,10 @@ void Recorder::time(std::size_t event, bool is_warm_up, const std::function<void
   const std::chrono::duration<float, std::milli> taken = Clock::now() - start;
   if (!is_warm_up) end_timed();
   const std::scoped_lock lock(mutex_);
-  ++report_.executions;
-  if (!is_warm_up) milliseconds_[event].push_back(taken.count());
+  report_.executions += events.size();
+  for (const std::size_t event : events) {
+    if (!is_warm_up) milliseconds_[event].push_back(taken.count());
+  }
 }
 
 void Recorder::begin_timed() {

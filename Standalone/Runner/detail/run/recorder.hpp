@@ -21,8 +21,9 @@ class Recorder {
   /// The event is on the device, so it fails if the device is given up.
   void start(std::size_t event, const Input& input, const std::string& backend);
 
-  /// Calls `execute`, one run of the chain, and keeps its time unless it is a warm-up or throws.
-  void time(std::size_t event, bool is_warm_up, const std::function<void()>& execute);
+  /// Calls `execute`, which runs a batch through the chain and returns the events that went well.
+  /// Each of them gets the batch's time, unless it is a warm-up.
+  void time(bool is_warm_up, const std::function<std::vector<std::size_t>()>& execute);
 
   /// Runs `deliver`, which writes the event's files and completes its record, unless the records
   /// are closed. If it throws, the event has failed. Closing waits for it, so the report agrees

@@ -35,13 +35,12 @@ SupervisedChain::~SupervisedChain() {
   rec_.reset();
 }
 
-Results SupervisedChain::run(const Input& input, const SubmitOptions& options,
-                             const std::function<void()>& on_submitted) {
-  const Future<Results> results = [&] {
-    const Supervisor::DeviceCall call(supervisor_, "submitting an event");
-    return workflow_.submit_to(*chain_, input, options);
-  }();
-  if (on_submitted) on_submitted();
+Future<Results> SupervisedChain::submit(const Input& input, const SubmitOptions& options) {
+  const Supervisor::DeviceCall call(supervisor_, "submitting an event");
+  return workflow_.submit_to(*chain_, input, options);
+}
+
+Results SupervisedChain::get(const Future<Results>& results) {
   wait(results.event());
   return results.get({}, supervisor_.interruption());
 }

@@ -13,10 +13,12 @@ class SupervisedChain {
   SupervisedChain& operator=(const SupervisedChain&) = delete;
   ~SupervisedChain();
 
-  /// Any thread may call it. Ctrl-C ends it with an error of the kind `cancelled`.
-  /// `on_submitted` is called before the wait.
-  Results run(const Input& input, const SubmitOptions& options = {},
-              const std::function<void()>& on_submitted = {});
+  /// Any thread may call these. Ctrl-C ends the wait with an error of the kind `cancelled`.
+  Future<Results> submit(const Input& input, const SubmitOptions& options);
+  Results get(const Future<Results>& results);
+  Results run(const Input& input, const SubmitOptions& options = {}) {
+    return get(submit(input, options));
+  }
 
   [[nodiscard]] Reconstruction& rec() const { return *rec_; }
   [[nodiscard]] Chain& chain() const { return *chain_; }
