@@ -4,12 +4,15 @@ add_subdirectory(Cpu)
 
 gpureco_add_kernels(gpureco_rehearsal_kernels NAMESPACE gpureco::detail::rehearsal
   TABLE Rehearsal/endless.def BODIES Rehearsal/endless.h)
+gpureco_add_kernels(gpureco_self_test NAMESPACE gpureco::detail::self_test
+  TABLE Rehearsal/self_test.def BODIES Rehearsal/self_test.h)
 
 add_library(gpureco_backends STATIC backend_library.cpp
   Builtin/builtin_backends.cpp driver_environment.cpp)
 add_library(gpureco::backends ALIAS gpureco_backends)
 target_link_libraries(gpureco_backends
-  PUBLIC gpureco::base PRIVATE gpureco::cpu gpureco_rehearsal_kernels fmt::fmt ${CMAKE_DL_LIBS})
+  PUBLIC gpureco::base
+  PRIVATE gpureco::cpu gpureco_rehearsal_kernels gpureco_self_test fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_definitions(gpureco_backends PRIVATE
   GPURECO_VERSION="${PROJECT_VERSION}" GPURECO_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
 set_target_properties(gpureco_backends PROPERTIES UNITY_BUILD ON)

@@ -15,7 +15,8 @@ add_library(gpureco_base STATIC
   detail/memory/heap.cpp detail/memory/host_pool.cpp detail/memory/placement.cpp
   reconstruction.cpp scope.cpp stream.cpp detail/exec/commands.cpp detail/exec/executor.cpp
   detail/exec/runtime.cpp detail/exec/stream_state.cpp detail/exec/workers.cpp
-  detail/exec/stray_writes.cpp
+  detail/exec/stray_writes.cpp detail/exec/proof.cpp detail/chain/chain_proof.cpp
+  detail/device/verdicts.cpp detail/util/disk_cache.cpp
   chain.cpp plan.cpp processor.cpp results.cpp detail/chain/accumulators.cpp
   detail/chain/chain_plan.cpp detail/chain/chain_state.cpp detail/chain/conditions.cpp
   detail/chain/downloads.cpp detail/chain/event_layout.cpp detail/chain/event_recorder.cpp

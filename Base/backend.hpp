@@ -41,12 +41,17 @@ struct DeviceInfo {
   /// vendor agree on the UUID, and all on the address, which the partitions of a card share.
   std::string uuid{};         ///< 32 hexadecimal digits.
   std::string pci_address{};  ///< As "0000:65:00.0".
+  /// Why its results may differ from the CPU's in their last bits; empty if they may not.
+  std::string inexact{};
+  std::string cache_folder{};  ///< For the verdicts on its proofs. Empty keeps none.
+  /// A setting, as "key=value", with which it builds other code that may work if the first fails.
+  std::string other_program{};
 };
 
 namespace backend {
 
 /// Changes with every change to this file that a compiled backend would notice.
-constexpr unsigned interface_version = 2;
+constexpr unsigned interface_version = 3;
 
 /// The arena, or a part of it. Commands only ever name parts.
 class Memory {

@@ -15,6 +15,8 @@ SettingsTable base_settings() {
       setting::batch_wait_ms,
       setting::timeout_ms,
       setting::on_failure,
+      setting::proof,
+      setting::cross_check,
       setting::inject_fault,
       setting::timers,
       setting::trace_limit,

@@ -78,6 +78,21 @@ inline constexpr Setting on_failure{
         "What becomes of the events of a stuck or failed device. fallback reruns them on the CPU",
     .choices = "fail|skip|fallback",
     .option = "on-failure"};
+inline constexpr Setting proof{
+    .key = "proof",
+    .type = SettingType::choice,
+    .preset = "auto",
+    .help = "A device must give a known answer before its first event. With auto, one that was asked for by name only gets a warning. again ignores the verdicts of earlier runs",
+    .choices = "auto|required|again|off",
+    .option = "proof"};
+inline constexpr Setting cross_check{
+    .key = "cross_check",
+    .type = SettingType::integer,
+    .preset = "0",
+    .help = "Run one event in this many on the CPU too; a difference fails the device. 0 runs none",
+    .low = 0,
+    .high = 1e9,
+    .option = "cross-check"};
 inline constexpr Setting inject_fault{.key = "inject_fault",
                                       .type = SettingType::choice,
                                       .preset = "none",

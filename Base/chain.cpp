@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "Base/detail/chain/scheduler.hpp"
+#include "Base/detail/chain/chain_proof.hpp"
 #include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/text.hpp"
 #include "Base/reconstruction.hpp"
@@ -80,6 +80,25 @@ Settings Chain::settings() const { return *scheduler_->chain().current().paramet
 Totals<u64> Chain::sums_of(const detail::BufferRange& accumulator, bool resets) const {
   scheduler_->chain().runtime().throw_if_inherited();
   return scheduler_->chain().accumulators().read(accumulator, resets);
+}
+
+void Chain::prove_with(std::initializer_list<NamedInput> inputs) {
+  detail::ChainPlan& declared = scheduler_->chain().plan();
+  declared.throw_if_frozen();
+  detail::Submission event;
+  event.take(declared, inputs, {});
+  for (detail::HostBytes& input : event.inputs)
+    input = detail::bytes_of(HostBuffer<std::byte>(std::vector(input.data, input.data + input.size)));
+  declared.known_inputs = std::move(event.inputs);
+  declared.known_steps = declared.steps.size();
+}
+
+void Chain::prove() {
+  detail::Runtime& runtime = scheduler_->chain().runtime();
+  runtime.throw_if_finalized();
+  scheduler_->open();
+  detail::Executor executor(runtime);
+  detail::prove_chain(scheduler_, scheduler_->chain().home(), executor);
 }
 
 ChainStatistics Chain::statistics() const { return scheduler_->statistics(); }

@@ -114,6 +114,15 @@ class Chain {
     return totals_as<T>(sums_of(accumulator.range(), true));
   }
 
+  /// Gives the chain a known event: before its first real one, a device must give the CPU backend's
+  /// bits for it, in every output of the steps that were added so far. Keep it small, but give
+  /// every kernel work.
+  ///
+  ///     prove_with({{"hits", sample}});
+  void prove_with(std::initializer_list<NamedInput> inputs);
+  /// Proves the device now, and not with the first event. No step can be added after it.
+  void prove();
+
   [[nodiscard]] ChainStatistics statistics() const;
   [[nodiscard]] Concurrency concurrency() const;
   /// How many unfinished events make `submit` block. Keep that many submitted to fill the batches.

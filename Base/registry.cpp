@@ -19,10 +19,6 @@ struct Survey {
   std::vector<DeviceInfo> devices;
 };
 
-detail::DeviceWish wish_of(const Settings& settings) {
-  return {settings.text(setting::device), settings.flag(setting::gpu_only)};
-}
-
 std::string wanted_backend(const BackendRegistry& registry, const Settings& settings) {
   std::string choices = "auto";
   for (const BackendEntry& entry : registry.entries()) choices += "|" + entry.name;
@@ -44,7 +40,7 @@ std::vector<DeviceInfo> ask_backend(Survey& survey, const BackendEntry& entry,
     auto& backend = survey.backends[entry.name] = entry.create();
     std::vector<DeviceInfo> devices = backend->devices(settings, log);
     if (devices.empty()) return {no_device_because("it has no devices")};
-    detail::rank_devices(devices, wish_of(settings));
+    detail::rank_devices(devices, detail::wish_of(settings));
     return devices;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::settings) throw;
@@ -63,6 +59,13 @@ Survey take_survey(const BackendRegistry& registry, const Settings& settings, co
     }
   }
   return survey;
+}
+
+detail::DeviceChoice choose_from(Survey& survey, const BackendRegistry& registry,
+                                 const Settings& settings, const detail::PassedOver& passed_over) {
+  passed_over.mark(survey.devices);
+  return detail::choose_device(survey.devices, wanted_backend(registry, settings),
+                               detail::host_backend_name(registry), detail::wish_of(settings));
 }
 
 }  // namespace
@@ -103,25 +106,26 @@ std::string detail::host_backend_name(const BackendRegistry& registry) {
   return host == registry.entries().end() ? "" : host->name;
 }
 
-detail::ChosenDevice detail::open_best_device(const BackendRegistry& registry,
-                                              const Settings& settings, const Logger& log) {
+detail::DeviceChoice detail::choose_device(const BackendRegistry& registry, const Settings& settings,
+                                           const PassedOver& passed_over, const Logger& log) {
   Survey survey = take_survey(registry, settings, log);
-  const std::string host = host_backend_name(registry);
-  const std::string wanted = wanted_backend(registry, settings);
-  const DeviceWish wish = wish_of(settings);
+  return choose_from(survey, registry, settings, passed_over);
+}
+
+detail::ChosenDevice detail::open_best_device(const BackendRegistry& registry,
+                                              const Settings& settings, PassedOver passed_over, const Logger& log) {
+  Survey survey = take_survey(registry, settings, log);
   while (true) {
-    const DeviceChoice choice = choose_device(survey.devices, wanted, host, wish);
-    DeviceInfo& info = survey.devices[choice.index];
+    const DeviceChoice choice = choose_from(survey, registry, settings, passed_over);
+    const DeviceInfo& info = choice.devices.front();
     auto& backend = survey.backends[info.backend];
-    const bool is_host = info.backend == host;
+    const bool is_host = info.backend == host_backend_name(registry);
     try {
       auto device = backend->open(info, settings, log);
       return {std::move(backend), std::move(device), info, choice.reason, is_host};
     } catch (const Error& error) {
-      const bool is_forced = wanted != "auto" || !wish.device.empty();
-      if (is_forced || is_host || error.kind() == ErrorKind::settings) throw;
-      info.unusable = fmt::format("it cannot be opened: {}", error.what());
-      log.warning(fmt::format("passing over {}, because {}", info.name, info.unusable));
+      if (!leaves_choice_open(settings) || is_host || error.kind() == ErrorKind::settings) throw;
+      log.warning(passed_over.add(info, fmt::format("it cannot be opened: {}", error.what())));
     }
   }
 }

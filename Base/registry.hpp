@@ -43,10 +43,14 @@ class BackendRegistry {
   /// For `inject_fault = hang`: a module whose first kernel spins while a slot's word is 0.
   void set_endless_module(const Module& module) { endless_module_ = &module; }
   [[nodiscard]] const Module* endless_module() const { return endless_module_; }
+  /// For the proof of a device: a module whose kernels each take one buffer of words.
+  void set_self_test_module(const Module& module) { self_test_module_ = &module; }
+  [[nodiscard]] const Module* self_test_module() const { return self_test_module_; }
 
  private:
   std::vector<BackendEntry> entries_;
   const Module* endless_module_ = nullptr;
+  const Module* self_test_module_ = nullptr;
 };
 
 /// The backends that come with gpureco. Defined in the library gpureco::backends.

@@ -3,6 +3,7 @@
 #include "Backends/backend_library.hpp"
 #include "Base/registry.hpp"
 #include "gpureco_rehearsal_kernels.hpp"
+#include "gpureco_self_test.hpp"
 
 namespace gpureco {
 
@@ -11,6 +12,7 @@ BackendRegistry builtin_backends() {
   registry.add(cpu::backend_entry());
   registry.add({"opencl", opencl::setting::table, [] { return detail::load_backend("opencl"); }});
   registry.set_endless_module(detail::rehearsal::module());
+  registry.set_self_test_module(detail::self_test::module());
   return registry;
 }
 

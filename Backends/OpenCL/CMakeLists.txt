@@ -9,8 +9,8 @@ target_compile_definitions(gpureco_opencl_api INTERFACE
 
 # Everything but the entry point is a static library, so that tests can reach its pure functions.
 add_library(gpureco_opencl_core STATIC
-  api.cpp build_plan.cpp context.cpp device_facts.cpp discovery.cpp doorbell.cpp first_launch.cpp
-  host_guard.cpp memory.cpp program.cpp program_cache.cpp program_loader.cpp queue.cpp)
+  absent_drivers.cpp api.cpp build_plan.cpp context.cpp device_facts.cpp discovery.cpp doorbell.cpp
+  first_launch.cpp host_guard.cpp memory.cpp program.cpp program_loader.cpp queue.cpp)
 target_link_libraries(gpureco_opencl_core PUBLIC gpureco_opencl_api Boost::headers PRIVATE fmt::fmt)
 set_target_properties(gpureco_opencl_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

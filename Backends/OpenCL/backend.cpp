@@ -8,6 +8,7 @@
 #include "Backends/OpenCL/queue.hpp"
 #include "Backends/OpenCL/settings.hpp"
 #include "Backends/backend_library.hpp"
+#include "Backends/OpenCL/absent_drivers.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -54,7 +55,9 @@ class OpenclBackend final : public backend::Backend {
     std::vector<DeviceInfo> listed;
     listed.reserve(found_.size());
     for (const FoundDevice& device : found_)
-      listed.push_back(describe_device(device.facts, filter));
+      describe_programs(listed.emplace_back(describe_device(device.facts, filter)), device.facts, settings);
+    for (std::string& reason : why_drivers_are_absent())
+      listed.emplace_back().unusable = std::move(reason);
     return listed;
   }
 

@@ -1,7 +1,7 @@
 #include "Backends/OpenCL/discovery.hpp"
 
 #include <CL/cl_ext.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <climits>
@@ -10,6 +10,7 @@
 
 #include "Backends/OpenCL/host_guard.hpp"
 #include "Backends/card.hpp"
+#include "Backends/OpenCL/absent_drivers.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -164,6 +165,8 @@ std::vector<cl_platform_id> list_platforms() {
   } catch (const Error& error) {
     reason = error.what();
   }
+  if (const auto absent = why_drivers_are_absent(); !absent.empty())
+    throw Error(ErrorKind::no_device, fmt::format("{}", fmt::join(absent, "; ")));
   throw Error(ErrorKind::no_device,
               reason + "; install your GPU's OpenCL driver, or pocl-opencl-icd for the processor");
 }

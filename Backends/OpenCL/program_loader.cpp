@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <utility>
 
 #include "Backends/OpenCL/first_launch.hpp"
@@ -21,15 +20,23 @@ std::string cache_folder_of(const Settings& settings) {
   if (!settings.flag(setting::cache)) return {};
   std::string folder = settings.text(setting::cache_folder);
   if (!folder.empty()) return folder;
-  return default_cache_folder(std::getenv("XDG_CACHE_HOME"), std::getenv("HOME"));
+  return detail::default_cache_folder();
 }
 
 }  // namespace
 
+void describe_programs(DeviceInfo& device, const DeviceFacts& facts, const Settings& settings) {
+  const BuildWishes wishes = wishes_of(settings);
+  device.inexact = why_inexact(facts, wishes);
+  device.cache_folder = cache_folder_of(settings);
+  if (wishes.program == "auto" && !facts.il_versions.empty())
+    device.other_program = fmt::format("{}=source", setting::program.key);
+}
+
 ProgramLoader::ProgramLoader(SharedContext context, const Settings& settings)
     : context_(std::move(context)),
       wishes_(wishes_of(settings)),
-      cache_(cache_folder_of(settings)) {
+      cache_(cache_folder_of(settings), ".clbin") {
   const std::string reason = why_inexact(context_->facts(), wishes_);
   if (reason.empty()) return;
   context_->log().warning(fmt::format("results on {} may differ in their last bits: {}",

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "Backends/OpenCL/program.hpp"
-#include "Backends/OpenCL/program_cache.hpp"
+#include "Base/detail/util/disk_cache.hpp"
 
 namespace gpureco::opencl {
+
+/// Adds what the settings make of a device's programs.
+void describe_programs(DeviceInfo& device, const DeviceFacts& facts, const Settings& settings);
 
 class ProgramLoader {
  public:
@@ -23,7 +26,7 @@ class ProgramLoader {
 
   SharedContext context_;
   BuildWishes wishes_;
-  ProgramCache cache_;
+  detail::DiskCache cache_;
 };
 
 }  // namespace gpureco::opencl

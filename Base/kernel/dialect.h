@@ -168,7 +168,9 @@ GR_FN bool fits(Work work, Capacity capacity, u32 needed) {
 }
 
 /// Whether an earlier launch raised an error. If so, the next launch is told too.
+/// Every launch begins by asking, and so is counted here.
 GR_FN bool is_stopped(Work work) {
+  if (is_first_thread(work)) fetch_add(&work.error->launches, 1U);
   const bool stopped = work.error->stop[work.sequence % 2] != 0;
   if (stopped && is_first_thread(work)) stop_later_kernels(work);
   return stopped;

@@ -61,6 +61,7 @@ typedef struct ErrorRecord {
   u32 code;
   u32 kernel_id;  ///< LaunchHeader::kernel_id of the launch that raised it.
   u32 values[4];  ///< For capacity_exceeded: the capacity's id, its size, the size needed.
+  u32 launches;   ///< That have really run. Clearing an error leaves it as it is.
 } ErrorRecord;
 
 /// Precedes a launch's arguments, which take eight bytes each.

@@ -61,6 +61,56 @@ TEST(DeviceChoice, FollowsTheSettingsOrFails) {
   EXPECT_ERROR(choice({old_gpu}, "far"), no_device, "backend = far");
 }
 
+DeviceInfo view_of(DeviceInfo card_seen, const char* pci_address, const char* uuid, const char* inexact = "") {
+  card_seen.pci_address = pci_address;
+  card_seen.uuid = uuid;
+  card_seen.inexact = inexact;
+  return card_seen;
+}
+
+/// The ids of the best and its equals.
+std::string equals_of(std::vector<DeviceInfo> devices, std::string_view backend, const char* wish) {
+  detail::rank_devices(devices, {wish});
+  std::string ids;
+  for (const DeviceInfo& chosen : detail::choose_device(devices, backend, "cpu", {wish}).devices)
+    ids += chosen.id + " ";
+  return ids;
+}
+
+TEST(DeviceChoice, TakesAnInexactDeviceOnlyIfItIsAskedFor) {
+  const DeviceInfo sloppy = view_of(fast_gpu, "", "", "it flushes denormals");
+  EXPECT_EQ(equals_of({own_cpu, sloppy, slow_gpu}, "auto", ""), "1.0 ");
+  EXPECT_EQ(equals_of({sloppy, slow_gpu}, "far", "all"), "1.0 ");
+  EXPECT_EQ(equals_of({sloppy, emulator}, "far", ""), "0.0 ");
+  EXPECT_TRUE(mentions(choice({own_cpu, sloppy}), {"on Host", "denormals", "device = 1.1"}));
+  EXPECT_EQ(equals_of({own_cpu, sloppy, slow_gpu}, "auto", "fast"), "1.1 ");
+  EXPECT_EQ(equals_of({sloppy}, "far", ""), "1.1 ");
+  EXPECT_ERROR(equals_of({sloppy}, "far", "all"), no_device, "denormals");
+}
+
+TEST(DeviceChoice, CountsACardBehindTwoDriversOnce) {
+  const auto gpu = [](const char* id, const char* name, const char* address, const char* uuid) {
+    return view_of(device("far", id, name, DeviceKind::gpu), address, uuid);
+  };
+  const DeviceInfo first = gpu("0.0", "A", "01", "aa");
+  const auto beside_it = [&](const DeviceInfo& other) {
+    return equals_of({own_cpu, emulator, first, other}, "auto", "all");
+  };
+  EXPECT_EQ(beside_it(gpu("1.0", "A through another driver", "01", "ff")), "0.0 ");
+  EXPECT_EQ(beside_it(gpu("1.0", "A through another driver", "", "aa")), "0.0 ");
+  EXPECT_EQ(beside_it(gpu("0.1", "A", "02", "bb")), "0.0 0.1 ");
+  EXPECT_EQ(beside_it(gpu("0.1", "A", "01", "another partition")), "0.0 0.1 ");
+  EXPECT_EQ(equals_of({slow_gpu, fast_gpu}, "auto", "ALL"), "1.1 1.0 ");
+}
+
+TEST(DeviceChoice, TakesAWholeListOrNothing) {
+  const std::vector all{own_cpu, emulator, slow_gpu, fast_gpu, old_gpu};
+  EXPECT_EQ(equals_of(all, "auto", "0.0, 1.0"), "1.0 0.0 ");
+  EXPECT_ERROR(equals_of(all, "auto", "1.0,2.0"), no_device, "the id 2.0", "no compiler");
+  EXPECT_EQ(equals_of({device("far", "7", "Card (a, b)", DeviceKind::gpu)}, "auto", "a, b"), "7 ");
+  EXPECT_EQ(equals_of({own_cpu, emulator}, "auto", "all"), "host ");
+}
+
 TEST(Registry, OffersAUsersBackendAndNeverReplacesItInSilence) {
   BackendRegistry backends;
   backends.add(builtin_backends().entries().front());

@@ -21,11 +21,16 @@ struct Script {
   std::atomic<bool> is_building = false;  ///< A build does not return.
   std::atomic<bool> is_pinning = false;   ///< An allocation of pinned memory does not return.
   std::atomic<bool> fails_launches = false;
+  std::atomic<bool> fails_builds = false;
+  std::atomic<bool> spoils_reads = false;  ///< One bit is wrong in each download of some length.
+  std::atomic<int> skipped_launch = -1;    ///< By the count of `launches`. It reports success.
   std::atomic<std::size_t> failing_call = never;
   std::size_t free_memory = never;
   bool has_profiling = true;
   std::vector<std::string> gpus{"Paper GPU"};  ///< The fastest first.
   std::size_t busy_gpus = 0;                   ///< This many, from the first, cannot be opened.
+  std::size_t wrong_gpus = 0;  ///< So many set `spoils_reads` when they open, and others clear it.
+  std::string cache_folder;
 
   std::atomic<std::size_t> calls = 0;
   std::atomic<int> launches = 0;
@@ -87,7 +92,10 @@ class Queue : public Wrapper<backend::Queue> {
     defer([=, this, &to] { inner->write(Memory::inside(to), offset, from); });
   }
   void read(backend::Memory& from, std::size_t offset, std::span<std::byte> to) override {
-    defer([=, this, &from] { inner->read(Memory::inside(from), offset, to); });
+    defer([=, this, &from] {
+      inner->read(Memory::inside(from), offset, to);
+      if (script->spoils_reads && offset != 0 && to.size() > sizeof(u64)) to[0] ^= std::byte{1};
+    });
   }
   void copy(backend::Memory& from, std::size_t from_offset, backend::Memory& to,
             std::size_t to_offset, std::size_t bytes) override {
@@ -105,7 +113,7 @@ class Queue : public Wrapper<backend::Queue> {
     const Bytes block = asked.argument_block;
     defer([this, asked, kept = std::vector(block.begin(), block.end())] {
       if (script->fails_launches) throw Error(ErrorKind::device, "a scripted failure");
-      ++script->launches;
+      if (script->launches++ == script->skipped_launch) return;
       inner->launch({Program::inside(asked.program), asked.kernel, asked.shape,
                      Memory::inside(asked.slot), Memory::inside(asked.permanent),
                      Memory::inside(asked.constants), kept});
@@ -159,6 +167,7 @@ struct Device : Wrapper<backend::Device> {
   std::unique_ptr<backend::Program> load(const Module& module, ShapeStyle style,
                                          std::span<const u32> group_sizes) override {
     ++script->builds;
+    if (script->fails_builds) throw Error(ErrorKind::build, "a scripted build failure");
     pause_while(script->is_building);
     return std::make_unique<Program>(script, inner->load(module, style, group_sizes));
   }
@@ -174,12 +183,14 @@ struct Backend : Wrapper<backend::Backend> {
     for (const std::string& name : script->gpus) {
       const double speed = 1 / static_cast<double>(gpus.size() + 1);
       gpus.push_back({"", std::to_string(gpus.size()), name, DeviceKind::gpu, speed, {}, ""});
+      gpus.back().cache_folder = script->cache_folder;
     }
     return gpus;
   }
   std::unique_ptr<backend::Device> open(const DeviceInfo& device, const Settings& settings,
                                         const Logger& log) override {
     if (std::stoul(device.id) < script->busy_gpus) throw Error(ErrorKind::device, "it is busy");
+    if (script->wrong_gpus != 0) script->spoils_reads = std::stoul(device.id) < script->wrong_gpus;
     return std::make_unique<Device>(script, inner->open(device, settings, log));
   }
 };
@@ -189,6 +200,7 @@ inline BackendRegistry backends(const SharedScript& script) {
   BackendRegistry registry;
   registry.add(builtin_backends().entries().front());
   registry.set_endless_module(*builtin_backends().endless_module());
+  registry.set_self_test_module(*builtin_backends().self_test_module());
   const auto create_cpu = registry.entries().front().create;
   registry.add({"deferred", {}, [=] { return std::make_unique<Backend>(script, create_cpu()); }});
   return registry;

@@ -108,7 +108,8 @@ class Rig {
   std::unique_ptr<Reconstruction> rec;
 };
 
-inline Variant deferred_variant() { return {"deferred", "deferred", {}}; }
+/// A proof would use up the calls that tests count, and meet the faults that they script.
+inline Variant deferred_variant() { return {"deferred", "deferred", {"proof=off"}}; }
 
 class OnAnyBackend : public BackendTest, protected Rig {
  protected:

@@ -37,7 +37,7 @@ class StrayWrites : public OnAnyBackend {
 GPURECO_ON_EVERY_BACKEND(StrayWrites);
 
 TEST_P(StrayWrites, NameTheKernelTheBufferAndTheElement) {
-  start_poking({"debug.guards=on"});
+  start_poking({"debug.guards=on", "launch.shape=auto"});
   for (const int index : {100, 111, 200, 1000, 4000}) {
     const std::string text = "kernel poke overran the buffer small: it wrote element " +
                              std::to_string(index) + " of 100";

@@ -29,14 +29,15 @@ inline std::ostream& operator<<(std::ostream& out, const Variant& variant) {
 }
 
 /// A process holds one PoCL, so the variant that needs another than the system's runs alone.
-/// cmake/gpureco_add_test.cmake has the same names.
+/// cmake/gpureco_add_test.cmake has the same names. Each names its shape, or `debug.guards` would
+/// take the vector lanes away.
 inline std::vector<Variant> variants() {
   if (std::getenv("GPURECO_TEST_SPIRV") != nullptr) {
-    return {{"spirv", "opencl", {"opencl.program=spirv"}}};
+    return {{"spirv", "opencl", {"opencl.program=spirv", "launch.shape=cpu"}}};
   }
-  return {{"cpu_1_thread", "cpu", {"threads=1"}},
-          {"cpu_2_threads", "cpu", {"threads=2"}},
-          {"opencl", "opencl", {"opencl.program=source"}},
+  return {{"cpu_1_thread", "cpu", {"threads=1", "launch.shape=cpu"}},
+          {"cpu_2_threads", "cpu", {"threads=2", "launch.shape=cpu"}},
+          {"opencl", "opencl", {"opencl.program=source", "launch.shape=cpu"}},
           {"opencl_gpu_shape", "opencl", {"opencl.program=source", "launch.shape=gpu"}}};
 }
 

@@ -108,6 +108,9 @@ class ChainPlan {
   std::vector<PlannedData> constants;
   std::vector<PlannedCapacity> capacities;
   std::vector<const Module*> modules;
+  /// The event by which a device proves the first `known_steps` steps.
+  std::vector<HostBytes> known_inputs;
+  std::size_t known_steps = 0;
   Configuration current;
   /// For the arena's map: one for each buffer. Null until frozen.
   std::shared_ptr<const std::vector<BufferPlace>> labels;

@@ -19,6 +19,15 @@ struct ChainBinding {
   bool uploads_conditions = false;
   std::vector<BufferRange> permanents{};  ///< Otherwise these, in the plan's order.
   std::vector<TimerId> step_timers{};
+
+  struct Proof {
+    std::mutex giving;
+    std::atomic<bool> is_given = false;
+    std::atomic<u64> events = 0;  ///< For the cross-check.
+    std::mutex binding_on_host;
+    std::shared_ptr<const ChainBinding> on_host;
+  };
+  std::shared_ptr<Proof> proof = std::make_shared<Proof>();
 };
 
 class ChainState {

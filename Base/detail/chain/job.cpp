@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "Base/detail/chain/scheduler.hpp"
+#include "Base/detail/chain/chain_proof.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -21,8 +21,10 @@ void Job::run(Executor& executor) noexcept {
   std::shared_ptr<Workspace> workspace;
   try {
     workspace = scheduler->begin(*this);
+    prove_chain(scheduler, binding, executor);
     for (const auto& event : events) workspace->events.push_back(event.get());
     run_batch(executor, *workspace, workspace->events);
+    cross_check(*this);
   } catch (...) {
     workspace.reset();
     fail_all(current_error(ErrorKind::usage));
@@ -35,6 +37,14 @@ void Job::run(Executor& executor) noexcept {
     fail_all(current_error(ErrorKind::usage));
   }
   for (const auto& event : events) event->release();
+}
+
+void Job::run_apart(Executor& executor, Submission& event) {
+  Workspace workspace;
+  workspace.learnt_capacities.resize(scheduler->chain().plan().capacities.size());
+  workspace.events = {&event};
+  run_batch(executor, workspace, workspace.events);
+  executor.finish(Executor::Times::dropped);
 }
 
 // Leaves each event with an outcome or an error, and with the same as if it had run alone.

@@ -19,6 +19,8 @@ class Job : public Task, public StartListener {
   void conclude() noexcept override;
   void work_started() override { advance(EventStatus::running); }
   void reset();
+  /// Only gives an event that no scheduler knows its outcome or error. Throws if the device fails.
+  void run_apart(Executor& executor, Submission& event);
 
   // Set by the scheduler, under its mutex.
   std::vector<std::shared_ptr<Submission>> events;

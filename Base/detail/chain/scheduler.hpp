@@ -24,6 +24,8 @@ class Scheduler : public EventSource,
   [[nodiscard]] std::size_t max_pending() const;
   [[nodiscard]] ChainStatistics statistics() const;
 
+  /// Ends the declarations, as the first event does.
+  void open();
   struct Submitted {
     std::shared_ptr<Completion> completion;
     std::shared_ptr<EventOutput> output;
@@ -47,7 +49,6 @@ class Scheduler : public EventSource,
   using Lock = std::unique_lock<std::mutex>;
 
   [[nodiscard]] std::size_t batch_size() const;
-  void open();
   void warn_of_unused_batch() const;
   std::shared_ptr<Submission> make_submission();
   std::shared_ptr<Job> make_job();

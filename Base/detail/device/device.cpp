@@ -37,11 +37,11 @@ struct Device::Logs {
   std::vector<Logger> all;
 };
 
-Device::Device(const BackendRegistry& registry, const Settings& settings, const Logger& log)
+Device::Device(const BackendRegistry& registry, const Settings& settings, const PassedOver& passed_over, const Logger& log)
     : opened_with_(settings.entries()),
       logs_(std::make_shared<Logs>(log)),
       log_(LogLevel::debug, std::bind_front(&Logs::write, logs_)),
-      chosen_(open_best_device(registry, settings, log_)),
+      chosen_(open_best_device(registry, settings, passed_over, log_)),
       limits_(chosen_.device->limits()),
       watchdog_(std::make_shared<Watchdog>(
           chosen_.info.name, std::chrono::milliseconds(settings.integer(setting::timeout_ms)),

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <tuple>
+#include <functional>
 
 #include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
+#include "Base/base_settings.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -14,7 +16,7 @@ namespace {
 /// The name breaks ties, so that the order in which drivers list devices never matters.
 bool is_better(const DeviceInfo& a, const DeviceInfo& b) {
   const auto order = [](const DeviceInfo& device) {
-    return std::tuple(!device.unusable.empty(), device.kind, -device.speed,
+    return std::tuple(!device.unusable.empty(), !device.inexact.empty(), device.kind, -device.speed,
                       std::string_view(device.name));
   };
   return order(a) < order(b);
@@ -26,12 +28,31 @@ bool looks_like_id(std::string_view text) {
          (text.size() <= 2 || text.find_first_of(".:") != text.npos);
 }
 
+std::vector<std::string_view> items_of(std::string_view list) {
+  std::vector<std::string_view> items = split(list, ',');
+  for (std::string_view& item : items) item = trimmed(item);
+  std::erase(items, "");
+  return items;
+}
+
+bool is_named(const DeviceInfo& device, const DeviceWish& wish, bool by_id) {
+  if (wish.is_list()) return std::ranges::count(items_of(wish.device), device.id) != 0;
+  if (by_id) return device.id == wish.device;
+  return lower_case(device.name).find(lower_case(wish.device)) != std::string::npos;
+}
+
 std::string why_unwanted(const DeviceInfo& device, const DeviceWish& wish, bool by_id) {
   if (wish.gpu_only && device.kind != DeviceKind::gpu) return "not a GPU, and gpu_only is set";
-  const bool matches =
-      by_id ? device.id == wish.device
-            : lower_case(device.name).find(lower_case(wish.device)) != std::string::npos;
-  return matches ? "" : fmt::format("the setting device = {} asks for another", wish.device);
+  if (!wish.is_by_name() || is_named(device, wish, by_id)) return {};
+  return fmt::format("the setting device = {} asks for another", wish.device);
+}
+
+std::vector<DeviceInfo> without_the_inexact(std::vector<DeviceInfo> devices) {
+  for (DeviceInfo& device : devices) {
+    if (!device.unusable.empty() || device.inexact.empty()) continue;
+    device.unusable = fmt::format("{}, so only device = {} takes it", device.inexact, device.id);
+  }
+  return devices;
 }
 
 std::string no_device_message(std::span<const DeviceInfo> devices, std::string_view backend) {
@@ -48,14 +69,38 @@ std::string no_device_message(std::span<const DeviceInfo> devices, std::string_v
   return text;
 }
 
+/// The best first.
 template <class Predicate>
-const DeviceInfo* best_usable(std::span<const DeviceInfo> devices, Predicate allowed) {
-  const DeviceInfo* best = nullptr;
-  for (const DeviceInfo& device : devices) {
-    if (!device.unusable.empty() || !allowed(device)) continue;
-    if (best == nullptr || is_better(device, *best)) best = &device;
+std::vector<DeviceInfo> usable_of(std::span<const DeviceInfo> devices, Predicate allowed) {
+  std::vector<DeviceInfo> usable;
+  std::ranges::copy_if(devices, back_inserter(usable), [&](const DeviceInfo& device) {
+    return device.unusable.empty() && allowed(device);
+  });
+  std::ranges::stable_sort(usable, is_better);
+  return usable;
+}
+
+std::vector<DeviceInfo> best_and_its_equals(std::span<const DeviceInfo> best_first) {
+  std::vector<DeviceInfo> equals;
+  for (const DeviceInfo& device : best_first) {
+    const DeviceInfo& best = best_first.front();
+    if (device.kind != best.kind || device.inexact.empty() != best.inexact.empty()) break;
+    if (std::ranges::none_of(equals, std::bind_front(is_same_card, std::cref(device))))
+      equals.push_back(device);
   }
-  return best;
+  return equals;
+}
+
+std::vector<DeviceInfo> all_of_list(std::span<const DeviceInfo> devices, const DeviceWish& wish,
+                                    std::string_view backend) {
+  auto usable = usable_of(devices, [](const DeviceInfo&) { return true; });
+  std::vector unusable(devices.begin(), devices.end());
+  std::erase_if(unusable, [](const DeviceInfo& device) { return device.unusable.empty(); });
+  for (const std::string_view id : items_of(wish.device)) {
+    if (std::ranges::count(usable, id, &DeviceInfo::id) != 0) continue;
+    throw Error(ErrorKind::no_device, no_device_message(unusable, fmt::format("{} with the id {}", backend, id)));
+  }
+  return usable;
 }
 
 /// Empty if there are none.
@@ -80,6 +125,40 @@ std::string why_no_gpu(std::span<const DeviceInfo> devices) {
 
 }  // namespace
 
+bool DeviceWish::is_all() const { return lower_case(device) == "all"; }
+
+// A name may have commas too.
+bool DeviceWish::is_list() const {
+  return device.find(',') != std::string::npos && std::ranges::any_of(items_of(device), looks_like_id);
+}
+
+DeviceWish wish_of(const Settings& settings) {
+  return {settings.text(setting::device), settings.flag(setting::gpu_only)};
+}
+
+bool leaves_choice_open(const Settings& settings) {
+  return lower_case(settings.text(setting::backend)) == "auto" && settings.text(setting::device).empty();
+}
+
+bool is_same_card(const DeviceInfo& a, const DeviceInfo& b) {
+  if (!a.uuid.empty() && a.uuid == b.uuid) return true;
+  const bool are_partitions = a.backend == b.backend && a.name == b.name && a.uuid != b.uuid;
+  return !a.pci_address.empty() && a.pci_address == b.pci_address && !are_partitions;
+}
+
+std::string PassedOver::add(DeviceInfo device, const std::string& reason) {
+  device.unusable = reason;
+  return fmt::format("passing over {}, because {}", devices_.emplace_back(std::move(device)).name, reason);
+}
+
+void PassedOver::mark(std::span<DeviceInfo> listed) const {
+  for (DeviceInfo& device : listed) {
+    for (const DeviceInfo& tried : devices_) {
+      if (tried.backend == device.backend && tried.id == device.id) device.unusable = tried.unusable;
+    }
+  }
+}
+
 void rank_devices(std::vector<DeviceInfo>& devices, const DeviceWish& wish) {
   // An id such as "1" must not also select the devices that have a 1 in their names.
   const auto has_id = [&](const DeviceInfo& device) { return device.id == wish.device; };
@@ -93,27 +172,33 @@ void rank_devices(std::vector<DeviceInfo>& devices, const DeviceWish& wish) {
   for (DeviceInfo& device : devices) device.rank = device.unusable.empty() ? ++rank : 0;
 }
 
-DeviceChoice choose_device(std::span<const DeviceInfo> devices, std::string_view wanted_backend,
+DeviceChoice choose_device(std::span<const DeviceInfo> listed, std::string_view wanted_backend,
                            std::string_view host_backend, const DeviceWish& wish) {
-  const auto chosen = [&](const DeviceInfo* device, std::string_view why) {
-    return DeviceChoice{static_cast<std::size_t>(device - devices.data()),
-                        fmt::format("backend {} on {}: {}", device->backend, device->name, why)};
+  const auto chosen = [](std::vector<DeviceInfo> devices, std::string_view why) {
+    std::string reason = fmt::format("backend {} on {}: {}", devices[0].backend, devices[0].name, why);
+    return DeviceChoice{std::move(devices), std::move(reason)};
   };
-  const DeviceInfo* best = best_usable(devices, [](const DeviceInfo&) { return true; });
-  if (best == nullptr)
-    throw Error(ErrorKind::no_device, no_device_message(devices, wanted_backend));
-  if (wanted_backend != "auto") return chosen(best, "the settings ask for this backend");
-  if (best->kind == DeviceKind::gpu) {
-    const std::string others = wish.device.empty() ? unusable_gpus(devices) : "";
-    return chosen(best, "auto takes the best usable GPU" + (others.empty() ? "" : "; " + others));
+  if (wish.is_list())
+    return chosen(all_of_list(listed, wish, wanted_backend), "the settings ask for these devices");
+  const bool is_auto = wanted_backend == "auto";
+  std::vector devices(listed.begin(), listed.end());
+  if (wish.is_all() || (is_auto && !wish.is_by_name())) devices = without_the_inexact(devices);
+  const auto is_host = [&](const DeviceInfo& device) { return device.backend == host_backend; };
+  const auto hosts = usable_of(devices, is_host);
+  const auto others = best_and_its_equals(usable_of(devices, std::not_fn(is_host)));
+
+  const bool has_gpu = !others.empty() && others[0].kind == DeviceKind::gpu;
+  if (is_auto && has_gpu) {
+    const std::string passed = wish.is_by_name() ? "" : unusable_gpus(devices);
+    return chosen(others, "auto takes the best usable GPU" + (passed.empty() ? "" : "; " + passed));
   }
-  const DeviceInfo* host = best_usable(
-      devices, [&](const DeviceInfo& device) { return device.backend == host_backend; });
-  if (!wish.device.empty())
-    return chosen(host != nullptr ? host : best, "the settings ask for this device");
-  if (host == nullptr)
-    throw Error(ErrorKind::no_device, no_device_message(devices, wanted_backend));
-  return chosen(host, "auto takes it because " + why_no_gpu(devices));
+  if (wish.is_all() && others.size() > 1) return chosen(others, "the settings ask for all devices");
+  if ((!is_auto || wish.is_by_name()) && hosts.size() + others.size() > 0) {
+    return chosen(hosts.empty() ? others : hosts,
+                  is_auto ? "the settings ask for this device" : "the settings ask for this backend");
+  }
+  if (hosts.empty()) throw Error(ErrorKind::no_device, no_device_message(devices, wanted_backend));
+  return chosen(hosts, "auto takes it because " + why_no_gpu(devices));
 }
 
 }  // namespace gpureco::detail

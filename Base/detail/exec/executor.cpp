@@ -76,6 +76,9 @@ void Executor::run_all(CommandList& commands) {
 
 void Executor::transfer(const Command& command) {
   const auto kind = static_cast<TimerId>(command.kind);
+  const Place& place = command.place;
+  const bool is_header = place.buffer == nullptr && place.extent.end() == slot_header_bytes;
+  if (command.kind == Command::Kind::fill && is_header) launches_ = 0;
   queue_.submit({&transfer_names[kind], kind, command.step, command.place.extent.bytes},
                 [&](backend::Queue& queue) { enqueue_transfer(queue, command); });
   sync_if_debugging(transfer_names[kind]);
@@ -94,6 +97,7 @@ void Executor::launch(Command& command) {
                   *slot.constants,
                   std::as_bytes(std::span(&command.arguments, 1)).first(block_bytes)});
   });
+  ++launches_;
   sync_if_debugging(kernel.label);
 }
 
@@ -128,6 +132,8 @@ HostBytes Executor::read_now(const Place& place) {
     drain();
     throw;
   }
+  // A read that the driver leaves out must not pass for one that an earlier event made.
+  std::memset(copy.data, 0, std::min(copy.size, slot_header_bytes));
   queue_.keep(copy.owner);
   queue_.submit({&checking}, [&](backend::Queue& queue) {
     queue.read(*place.region->data, place.extent.offset, {copy.data, copy.size});
@@ -136,22 +142,29 @@ HostBytes Executor::read_now(const Place& place) {
   return copy;
 }
 
-ErrorRecord Executor::read_errors(Region& slot) {
+ErrorRecord Executor::read_errors(Region& slot, u32 least_launches) {
   ErrorRecord record;
   std::memcpy(&record, read_now(header_of(slot, sizeof record)).data, sizeof record);
-  return record;
+  if (slot.role == Region::Role::event) least_launches = launches_;
+  const auto missing = static_cast<std::int32_t>(least_launches - record.launches);
+  if (missing <= 0 || !runtime_.proof_rules().is_on) return record;
+  throw runtime_.watchdog().fail(Error(
+      ErrorKind::device,
+      fmt::format("the device {} reported success for kernels that it did not run: {} left no trace, on stream {}",
+                  runtime_.device().info().name, missing, stream_)));
 }
 
 void Executor::clear_errors(Region& slot) {
-  constexpr std::array<std::byte, sizeof(u64)> zeros{};
+  constexpr std::array<std::byte, sizeof(u32)> zeros{};
   queue_.submit({&checking}, [&](backend::Queue& queue) {
-    queue.fill(*slot.data, 0, slot_header_bytes, zeros);
+    queue.fill(*slot.data, 0, offsetof(ErrorRecord, launches), zeros);
   });
   drain();
 }
 
-std::optional<TimeSpan> Executor::finish() {
+std::optional<TimeSpan> Executor::finish(Times use) {
   std::vector<TimedCommand>& times = queue_.times();
+  if (use == Times::dropped) times.clear();
   move_to_host_clock(times);
   std::erase_if(times, [](const TimedCommand& timed) { return timed.timer == no_timer; });
   std::optional<TimeSpan> span;

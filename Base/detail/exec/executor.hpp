@@ -28,10 +28,12 @@ class Executor {
   void drain() { queue_.drain(); }
   /// After `drain` or a throw: gives the times to the timers, and drops what the commands held.
   /// Returns the time from the first to the last.
-  std::optional<TimeSpan> finish();
+  enum class Times { counted, dropped };
+  std::optional<TimeSpan> finish(Times use = Times::counted);
 
-  /// Waits for all commands, and gives the slot's error record.
-  ErrorRecord read_errors(Region& slot);
+  /// Waits for all commands, and gives the slot's error record. Fails the device if that shows fewer
+  /// launches than it was given: in a user's slot, `least_launches` since the slot was made.
+  ErrorRecord read_errors(Region& slot, u32 least_launches = 0);
   void clear_errors(Region& slot);
 
  private:
@@ -45,6 +47,7 @@ class Executor {
   Runtime& runtime_;
   WatchedQueue queue_;
   unsigned stream_ = 0;
+  u32 launches_ = 0;  ///< Since it last zeroed the header of a slot, as an event begins by doing.
   std::optional<unsigned> own_stream_;
 };
 

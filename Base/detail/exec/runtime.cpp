@@ -9,15 +9,16 @@
 #include "Base/detail/exec/stream_state.hpp"
 #include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/text.hpp"
+#include "Base/detail/exec/proof.hpp"
 
 namespace gpureco::detail {
 namespace {
 
-Runtime::Parts completed(Runtime::Parts parts) {
+Runtime::Parts completed(Runtime::Parts parts, const PassedOver& passed_over) {
   if (parts.arena) {
     parts.arena->device().share(parts.registry, parts.settings, parts.log);
   } else {
-    const auto device = std::make_shared<Device>(parts.registry, parts.settings, parts.log);
+    const auto device = std::make_shared<Device>(parts.registry, parts.settings, passed_over, parts.log);
     parts.arena = std::make_shared<Arena>(device, parts.settings);
     parts.log.info(device->choice());
   }
@@ -53,7 +54,7 @@ Fault fault_of(const Settings& settings) {
 /// The same physics and limits, with nothing that asks for the failed device or its kind.
 Settings fallback_settings(Settings settings, const std::string& host_backend) {
   for (const Setting& reset :
-       {setting::device, setting::gpu_only, setting::inject_fault, setting::launch_shape}) {
+       {setting::device, setting::gpu_only, setting::inject_fault, setting::launch_shape, setting::proof}) {
     settings.set(reset.key, reset.preset);
   }
   settings.set(setting::memory_initial.key, "0");
@@ -61,10 +62,26 @@ Settings fallback_settings(Settings settings, const std::string& host_backend) {
   return settings;
 }
 
+/// The device of another Reconstruction has had its self-test, if it was to have one.
+std::shared_ptr<Runtime> on_proven_device(const Runtime::Parts& parts) {
+  for (PassedOver passed_over;;) {
+    auto runtime = std::make_shared<Runtime>(completed(parts, passed_over));
+    if (parts.arena || !runtime->proof_rules().tests_at_start) return runtime;
+    try {
+      Executor executor(*runtime);
+      run_self_test(*runtime, executor);
+      return runtime;
+    } catch (const Error& error) {
+      if (!runtime->proof_rules().may_be_replaced) throw;
+      parts.log.warning(passed_over.add(runtime->device().info(), error.what()));
+    }
+  }
+}
+
 }  // namespace
 
-std::shared_ptr<Runtime> Runtime::start(Parts parts) try {
-  auto runtime = std::make_shared<Runtime>(completed(std::move(parts)));
+std::shared_ptr<Runtime> Runtime::start(const Parts& parts) try {
+  auto runtime = on_proven_device(parts);
   if (runtime->fault_ == Fault::hang) {
     const Module* endless = runtime->parts_.registry.endless_module();
     if (endless == nullptr) {
@@ -85,6 +102,7 @@ Runtime::Runtime(Parts parts)
       debug_{settings().flag(setting::debug_sync), settings().flag(setting::debug_poison),
              settings().flag(setting::debug_guards)},
       policy_(policy_for(settings(), device().is_host())),
+      proof_rules_(detail::proof_rules(settings(), device().info(), device().is_host())),
       fault_(fault_of(settings())),
       kernels_(device().programs(), timers(), settings(),
                style_for(settings(), device().info().kind)),
@@ -175,6 +193,25 @@ std::shared_ptr<Runtime> Runtime::fallback() {
   return fallback_ = std::move(started);
 }
 
+std::shared_ptr<Runtime> Runtime::reference() {
+  const std::lock_guard lock(starting_reference_);
+  if (reference_) return reference_;
+  const std::string host = host_backend_name(parts_.registry);
+  if (host.empty()) throw Error(ErrorKind::no_device, "no backend runs on the host");
+  Settings plain = fallback_settings(settings(), host);
+  for (const Setting& reset : {setting::memory_limit, setting::debug_guards, setting::debug_sync})
+    plain.set(reset.key, reset.preset);
+  plain.set(setting::timeout_ms.key, "0");
+  if (proof_rules_.cross_check == 0) plain.set(setting::threads.key, "1");
+  if (device().is_host() && kernels_.style() == ShapeStyle::cpu) plain.set(setting::launch_shape.key, "gpu");
+  return reference_ = start({plain, {}, parts_.registry, nullptr, nullptr});
+}
+
+void Runtime::refuse(const Error& error) {
+  if (proof_rules_.may_be_replaced) policy_ = FailurePolicy::fallback;
+  watchdog().fail(error);
+}
+
 std::uint64_t Runtime::progress() {
   const std::lock_guard lock(mutex_);
   return watchdog().progress() + (fallback_ ? fallback_->watchdog().progress() : 0);
@@ -205,7 +242,7 @@ bool Runtime::synchronize(Deadline deadline, const std::stop_token& stop) {
     if (const auto failure = std::exchange(stream_failure_, std::nullopt)) throw Error(*failure);
   }
   if (watchdog().has_failed()) wait_all(of_streams);  // Their workers may not have noticed yet.
-  if (policy_ == FailurePolicy::fail) watchdog().throw_if_failed();
+  if (policy() == FailurePolicy::fail) watchdog().throw_if_failed();
   return true;
 }
 

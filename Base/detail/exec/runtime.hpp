@@ -8,6 +8,7 @@
 
 #include "Base/detail/exec/workers.hpp"
 #include "Base/detail/memory/heap.hpp"
+#include "Base/detail/device/verdicts.hpp"
 
 namespace gpureco::detail {
 
@@ -35,7 +36,8 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
     std::shared_ptr<Arena> arena;    ///< Null to open a device.
     std::shared_ptr<Timers> timers;  ///< Null for new ones.
   };
-  static std::shared_ptr<Runtime> start(Parts parts);
+  /// With `proof = required` or `again`, it throws unless the device passes its self-test.
+  static std::shared_ptr<Runtime> start(const Parts& parts);
   explicit Runtime(Parts parts);
 
   [[nodiscard]] const Parts& parts() const { return parts_; }
@@ -50,6 +52,7 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   [[nodiscard]] DebugOptions debug() const { return debug_; }
   /// Never `fallback` on the host's backend.
   [[nodiscard]] FailurePolicy policy() const { return policy_; }
+  [[nodiscard]] const ProofRules& proof_rules() const { return proof_rules_; }
   LoadedKernels& kernels() { return kernels_; }
   Workers& workers() { return workers_; }
 
@@ -73,6 +76,11 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   Fault take_fault() { return fault_.exchange(Fault::none); }
   /// The runtime on the host's backend that takes over after a failure. Starts at the first call.
   std::shared_ptr<Runtime> fallback();
+  /// A silent runtime on the host's backend, whose bits are the right ones. It has no workers: the
+  /// caller runs its commands, with an Executor of its own. For the host it has the other shape.
+  std::shared_ptr<Runtime> reference();
+  /// Fails the device for its proof. If nobody asked for it, its events go on on the host.
+  void refuse(const Error& error);
 
   /// The commands that the device and the fallback have completed.
   std::uint64_t progress();
@@ -92,13 +100,16 @@ class Runtime : public FailureListener, public std::enable_shared_from_this<Runt
   const Parts parts_;
   const bool is_timed_;
   const DebugOptions debug_;
-  const FailurePolicy policy_;
+  std::atomic<FailurePolicy> policy_;
+  const ProofRules proof_rules_;
   std::atomic<Fault> fault_;
   LoadedKernels kernels_;
   Workers workers_;
   std::atomic<unsigned> stream_ids_ = 0;
   std::atomic<bool> is_finalized_ = false;
   std::mutex finalizing_;
+  std::mutex starting_reference_;
+  std::shared_ptr<Runtime> reference_;
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<StreamState>> streams_;

@@ -164,11 +164,13 @@ void StreamState::submit_front(Executor& executor) {
     const auto is_known = [&](const LaunchedSlot& slot) {
       return &slot.anchor->heap->region() == command.place.region;
     };
-    if (command.kind == Command::Kind::launch && std::ranges::none_of(launched_, is_known)) {
-      launched_.push_back(
-          {command.place.buffer->shared_from_this(), command.place.region->clearings_done});
+    if (command.kind != Command::Kind::launch) return executor.run_front(taken_);
+    auto slot = std::ranges::find_if(launched_, is_known);
+    if (slot == launched_.end()) {
+      slot = launched_.insert(slot, {command.place.buffer->shared_from_this(), command.place.region->clearings_done});
     }
     executor.run_front(taken_);
+    ++slot->launches;
   });
   if (++commands_in_lease_ >= most_commands_in_lease) end_lease(executor);
 }
@@ -192,7 +194,9 @@ std::optional<Error> StreamState::take_kernel_error(Executor& executor,
                                                     const LaunchedSlot& launched) {
   Region& slot = launched.anchor->heap->region();
   begin_lease(executor);
-  if (const ErrorRecord record = executor.read_errors(slot); record.code != no_kernel_error) {
+  const ErrorRecord record = executor.read_errors(slot, slot.launches_seen + launched.launches);
+  slot.launches_seen += launched.launches;
+  if (record.code != no_kernel_error) {
     ++slot.clearings_begun;
     executor.clear_errors(slot);
     ++slot.clearings_done;

@@ -56,6 +56,7 @@ class StreamState : public Task,
   struct LaunchedSlot {
     std::shared_ptr<const BufferState> anchor;
     u32 clearings;
+    u32 launches = 0;
   };
 
   void schedule(Lock& lock, bool is_urgent);

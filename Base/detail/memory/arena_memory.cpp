@@ -139,6 +139,7 @@ bool ArenaMemory::carve(Region& region, std::size_t data_bytes) {
   if (offset + bytes > size_) return false;
   place(region, offset, data_bytes);
   if (region.role == Region::Role::held) fill(region.data, {0, slot_header_bytes}, std::byte{0});
+  region.launches_seen = 0;
   return true;
 }
 

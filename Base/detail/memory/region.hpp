@@ -52,6 +52,7 @@ struct Region {
   std::vector<std::pair<std::weak_ptr<const void>, std::size_t>> uploaded;  ///< Source and offset.
 
   std::atomic<u32> launches = 0;
+  std::atomic<u32> launches_seen = 0;  ///< In a held slot's error record, by its streams.
   // Counts the clearings of the error record, so that other streams notice what they missed.
   std::atomic<u32> clearings_begun = 0;
   std::atomic<u32> clearings_done = 0;

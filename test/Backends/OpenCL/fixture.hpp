@@ -70,6 +70,7 @@ class OnTestDriver : public testing::Test {
   OnTestDriver() {
     driver::install();
     settings.set("backend", "opencl").set("memory.initial", "256K");
+    settings.set("proof", "off");  // Most scripts run no kernel.
     settings.set("opencl.cache_folder", cache.path());
   }
 

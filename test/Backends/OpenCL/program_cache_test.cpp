@@ -1,4 +1,4 @@
-#include "Backends/OpenCL/program_cache.hpp"
+#include "Base/detail/util/disk_cache.hpp"
 
 #include <thread>
 
@@ -7,17 +7,17 @@
 namespace gpureco::test {
 namespace {
 
-using opencl::ProgramCache;
+using detail::DiskCache;
 
 TEST(ProgramCache, LivesInTheUsersCacheFolder) {
-  EXPECT_EQ(opencl::default_cache_folder("/cache", "/home/a"), "/cache/gpureco");
-  EXPECT_EQ(opencl::default_cache_folder("", "/home/a"), "/home/a/.cache/gpureco");
-  EXPECT_EQ(opencl::default_cache_folder(nullptr, nullptr), "");
+  EXPECT_EQ(detail::default_cache_folder("/cache", "/home/a"), "/cache/gpureco");
+  EXPECT_EQ(detail::default_cache_folder("", "/home/a"), "/home/a/.cache/gpureco");
+  EXPECT_EQ(detail::default_cache_folder(nullptr, nullptr), "");
 }
 
 TEST(ProgramCache, DamageToAnyByteOrACutAnywhereIsAMiss) {
   ScratchFolder folder;
-  const ProgramCache cache(folder.path());
+  const DiskCache cache(folder.path(), ".clbin");
   const std::string binary("bin\0ary\n", 8);
   ASSERT_TRUE(cache.store("key", binary));
   ASSERT_EQ(cache.find("key"), binary);
@@ -35,7 +35,7 @@ TEST(ProgramCache, DamageToAnyByteOrACutAnywhereIsAMiss) {
 
 TEST(ProgramCache, ConcurrentWritersLeaveWholeEntries) {
   const ScratchFolder folder;
-  const ProgramCache cache(folder.path());
+  const DiskCache cache(folder.path(), ".clbin");
   const std::string small(1'000, 's');
   const std::string large(200'000, 'l');
   const auto write_and_read = [&](const std::string& binary) {
@@ -52,12 +52,12 @@ TEST(ProgramCache, ConcurrentWritersLeaveWholeEntries) {
 TEST(ProgramCache, StaysBoundedAndSparesOtherFiles) {
   ScratchFolder folder;
   folder.write("notes.txt", "mine");
-  const ProgramCache cache(folder.path());
-  for (std::size_t key = 0; key < 2 * ProgramCache::max_entries; ++key) {
+  const DiskCache cache(folder.path(), ".clbin");
+  for (std::size_t key = 0; key < 2 * DiskCache::max_entries; ++key) {
     ASSERT_TRUE(cache.store(std::to_string(key), "binary"));
   }
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}),
-            ProgramCache::max_entries + 1);
+            DiskCache::max_entries + 1);
   EXPECT_EQ(read_file(folder.path("notes.txt")), "mine");
 }
 

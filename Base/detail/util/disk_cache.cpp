@@ -1,4 +1,4 @@
-#include "Backends/OpenCL/program_cache.hpp"
+#include "Base/detail/util/disk_cache.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -12,12 +12,11 @@
 #include <functional>
 #include <vector>
 
-namespace gpureco::opencl {
+namespace gpureco::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view entry_extension = ".clbin";
 constexpr std::size_t max_entry_bytes = std::size_t{1} << 28U;
 
 /// An entry is this and the binary. The checksum matters: drivers crash on damaged binaries.
@@ -61,16 +60,16 @@ bool write_entry(const std::string& path, std::string_view header, std::string_v
 }
 
 /// Also takes the temporary files of killed processes, once they are old.
-void remove_old_entries(const std::string& folder) {
+void remove_old_entries(const std::string& folder, std::string_view extension) {
   std::error_code error;
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
   for (fs::directory_iterator entry(folder, error); entry != fs::end(entry);
        entry.increment(error)) {
-    if (entry->path().filename().string().find(entry_extension) == std::string::npos) continue;
+    if (entry->path().filename().string().find(extension) == std::string::npos) continue;
     entries.emplace_back(entry->last_write_time(error), entry->path());
   }
   std::ranges::sort(entries, std::greater());
-  for (std::size_t index = ProgramCache::max_entries; index < entries.size(); ++index) {
+  for (std::size_t index = DiskCache::max_entries; index < entries.size(); ++index) {
     fs::remove(entries[index].second, error);
   }
 }
@@ -83,7 +82,11 @@ std::string default_cache_folder(const char* cache_home, const char* home) {
   return {};
 }
 
-std::optional<std::string> ProgramCache::find(std::string_view key) const {
+std::string default_cache_folder() {
+  return default_cache_folder(std::getenv("XDG_CACHE_HOME"), std::getenv("HOME"));
+}
+
+std::optional<std::string> DiskCache::find(std::string_view key) const {
   if (folder_.empty()) return std::nullopt;
   const std::string path = path_of(key);
   std::string entry = read_entry(path);
@@ -98,17 +101,18 @@ std::optional<std::string> ProgramCache::find(std::string_view key) const {
   return entry;
 }
 
-bool ProgramCache::store(std::string_view key, std::string_view binary) const {
+bool DiskCache::store(std::string_view key, std::string_view binary) const {
+  if (folder_.empty()) return false;
   std::error_code ignored;
   fs::create_directories(folder_, ignored);
-  if (folder_.empty() || !write_entry(path_of(key), entry_header(key, binary), binary))
+  if (!write_entry(path_of(key), entry_header(key, binary), binary))
     return false;
-  remove_old_entries(folder_);
+  remove_old_entries(folder_, extension_);
   return true;
 }
 
-std::string ProgramCache::path_of(std::string_view key) const {
-  return fmt::format("{}/{:016x}{}", folder_, std::hash<std::string_view>{}(key), entry_extension);
+std::string DiskCache::path_of(std::string_view key) const {
+  return fmt::format("{}/{:016x}{}", folder_, std::hash<std::string_view>{}(key), extension_);
 }
 
-}  // namespace gpureco::opencl
+}  // namespace gpureco::detail
