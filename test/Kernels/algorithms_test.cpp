@@ -319,6 +319,10 @@ TEST_P(Algorithms, ReductionOfFloatsHasOneOrder) {
 
 TEST_P(Algorithms, RadixSortOf32BitsIsStable) { expect_stable_sorts(chain_of<RadixStep<u32>>()); }
 
+TEST_P(Algorithms, RadixSortMayHaveMoreGroupsThanDigits) {
+  expect_stable_sort(chain_of<RadixStep<u32>>(), spread_keys<u32>("uniform", 9000), 1100000);
+}
+
 TEST_P(Algorithms, RadixSortOf64BitsIsStable) {
   expect_stable_sorts(chain_of<RadixStep<u64>, u64>());
 }

@@ -39,8 +39,8 @@ enum { digit_bits = 8, digit_values = 1 << digit_bits, sort_tile_size = 4096 };
 /// What one look at all keys tells the later launches of a radix sort. It starts as zero bytes.
 typedef struct Survey {
   u32 count;
-  u32 varying[2];  ///< The bits in which any two keys differ; the low half first.
-  u32 falls;       ///< Whether any key is smaller than the one before it.
+  u32 varying[2];    ///< The bits in which any two keys differ; the low half first.
+  u32 rises, falls;  ///< Whether any key is larger, or smaller, than the one before it.
 } Survey;
 
 GR_END_NAMESPACE

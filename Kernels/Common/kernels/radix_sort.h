@@ -17,27 +17,29 @@ GR_FN void survey_keys(Work work, GR_LOCAL GroupScratch* scratch, GR_GLOBAL cons
                        Extent extent, GR_GLOBAL const u32* count, GR_GLOBAL Survey* survey) {
   const u32 items = items_in_use(work, extent, count);
   const Share share = share_of(work, items, sort_tile_size);
-  Key varying = 0;
-  u32 falls = 0;
-  GR_FOR_THREADS (i, work, max_u(share.begin, 1), share.end) {
-    varying |= keys[i] ^ keys[i - 1];
-    falls |= keys[i] < keys[i - 1];
-  }
-  const u32 low = group_or(work, scratch, (u32)varying);
-  const u32 high = group_or(work, scratch, (u32)((u64)varying >> 32));
-  falls = group_or(work, scratch, falls);
+  const Trend own = trend_of(keys, max_u(share.begin, 1) + work.thread, share.end, work.threads);
+  const u32 low = group_or(work, scratch, (u32)own.varying);
+  const u32 high = group_or(work, scratch, (u32)((u64)own.varying >> 32));
+  const u32 rises = group_or(work, scratch, own.rises);
+  const u32 falls = group_or(work, scratch, own.falls);
   if (work.thread != 0) return;
   fetch_or(&survey->varying[0], low);
   fetch_or(&survey->varying[1], high);
+  fetch_or(&survey->rises, rises);
   fetch_or(&survey->falls, falls);
   if (work.group == 0) survey->count = items;
 }
 
 enum { no_pass = 64 };
 
+/// Whether a CPU need only turn the items round.
+GR_FN bool is_backwards(GR_GLOBAL const Survey* survey) {
+  return !GR_WIDE_GROUPS && survey->rises == 0 && survey->falls != 0;
+}
+
 /// The lowest bit of the digit that a pass sorts by, or no_pass.
 GR_FN u32 shift_of_pass(GR_GLOBAL const Survey* survey, u32 pass) {
-  if (survey->falls == 0) return no_pass;
+  if (survey->falls == 0 || is_backwards(survey)) return no_pass;
   u64 left = ((u64)survey->varying[1] << 32) | survey->varying[0];
   if (!GR_WIDE_GROUPS) {
     return pass == 0 ? max_u(bits_needed(left), digit_bits) - digit_bits : (u32)no_pass;
@@ -184,8 +186,13 @@ GR_FN void finish_sort(Work work, GR_GLOBAL const Survey* survey, GR_GLOBAL cons
   u32 passes = 0;
   while (shift_of_pass(survey, passes) != no_pass) ++passes;
   const Items sorted = {sorted_keys, sorted_values};
-  if (!GR_WIDE_GROUPS && passes != 0) {
-    const Items spare = {spare_keys, spare_values};
+  const Items spare = {spare_keys, spare_values};
+  if (is_backwards(survey)) {
+    if (work.group != 0) return;
+    const Source given = {keys, values, has_values != 0};
+    for (u32 i = 0, count = survey->count; i < count; ++i) move_item(given, i, spare, i);
+    turn_round(spare, sorted, 0, survey->count);
+  } else if (!GR_WIDE_GROUPS && passes != 0) {
     sort_parts(work, totals, spare, sorted);
   } else if (passes == 0 || passes % 2 == 1) {
     const Source from = {passes == 0 ? keys : spare_keys, passes == 0 ? values : spare_values,

@@ -24,9 +24,10 @@ typedef struct Trend {
   u32 rises, falls;
 } Trend;
 
-GR_FN Trend trend_of(GR_GLOBAL const Key* keys, u32 begin, u32 end) {
+/// Of every `step`th key from `first`, which is not 0.
+GR_FN Trend trend_of(GR_GLOBAL const Key* keys, u32 first, u32 end, u32 step) {
   Trend trend = {0, 0, 0};
-  for (u32 i = begin + 1; i < end; ++i) {
+  for (u32 i = first; i < end; i += step) {
     trend.varying |= keys[i] ^ keys[i - 1];
     trend.rises |= keys[i] > keys[i - 1];
     trend.falls |= keys[i] < keys[i - 1];
@@ -109,7 +110,7 @@ GR_FN void sort_alone(Items from, Items to, u32 first, u32 past) {
   u32 end = past;
   bool was_split = false;
   do {
-    const Trend trend = trend_of(depth == 0 ? from.keys : to.keys, begin, end);
+    const Trend trend = trend_of(depth == 0 ? from.keys : to.keys, begin + 1, end, 1);
     if (depth == 0 && trend.falls == 0) copy_items(from, to, begin, end);
     if (depth != 0 && trend.falls != 0) copy_items(to, from, begin, end);
     if (trend.falls != 0 && trend.rises == 0) turn_round(from, to, begin, end);
