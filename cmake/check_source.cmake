@@ -3,6 +3,8 @@
 # C: so the answer is the same with and without OpenCL tools, and whatever the project's flags.
 cmake_minimum_required(VERSION 3.22)
 set(ENV{LC_ALL} C)
+separate_arguments(words NATIVE_COMMAND "${COMPILER_WORDS}")  # As in CXX="ccache g++".
+set(c_compiler "${COMPILER}" ${words} -x c -std=gnu11)
 set(edge "[^A-Za-z0-9_]")
 
 function(refuse place)
@@ -104,7 +106,7 @@ function(check_address_space space file)
   string(TOUPPER "GR_${space}" word)
   set(meanings -D__global= -D__local= -D__constant=)
   list(TRANSFORM meanings REPLACE "__${space}=" "__${space}=volatile")
-  execute_process(COMMAND "${COMPILER}" -x c -std=gnu11 -fsyntax-only -Wcast-qual
+  execute_process(COMMAND ${c_compiler} -fsyntax-only -Wcast-qual
                           -Wno-implicit-function-declaration ${meanings} "${file}"
                   OUTPUT_QUIET ERROR_VARIABLE log)
   set(place "\n([^\n]*:[0-9]+):[0-9]+: ")
@@ -124,7 +126,7 @@ function(check_address_space space file)
 endfunction()
 
 set(preprocessed "${SOURCE}.i")
-execute_process(COMMAND "${COMPILER}" -x c -std=gnu11 -E -nostdinc -w -DGR_LANES=1
+execute_process(COMMAND ${c_compiler} -E -nostdinc -w -DGR_LANES=1
                         -D__OPENCL_VERSION__=120 -D__kernel= -Dvolatile= -Dbool=_Bool -Dtrue=1
                         -Dfalse=0 "-Duchar=unsigned char" "-Dushort=unsigned short" -Duint=unsigned
                         "-Dulong=unsigned long" -DCLK_LOCAL_MEM_FENCE=1 -DCLK_GLOBAL_MEM_FENCE=2

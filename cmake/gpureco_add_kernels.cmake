@@ -75,6 +75,7 @@ function(_gpureco_add_opencl_code)
             "-DINCLUDE_DIRS=$<JOIN:$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>,|>"
             -P "${templates}/flatten_source.cmake"
     COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${source}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+            "-DCOMPILER_WORDS=${CMAKE_CXX_COMPILER_ARG1}"
             -P "${templates}/check_source.cmake"
     DEPENDS "${source}.in" "${templates}/flatten_source.cmake" "${templates}/check_source.cmake"
     DEPFILE "${source}.d" COMMENT "Gathering and checking the OpenCL source of ${name}" VERBATIM)
