@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "Base/detail/chain/chain_proof.hpp"
@@ -63,9 +64,10 @@ void Job::run_batch(Executor& executor, Workspace& workspace, Batch batch) {
   std::ranges::transform(workspace.learnt_capacities, workspace.least_capacities,
                          workspace.learnt_capacities.begin(), std::ranges::max);
   if (!is_partly_rejected(batch)) return;
-  const Batch kept = std::ranges::partition(batch, &Submission::is_rejected);
-  run_batch(executor, workspace, batch.first(batch.size() - kept.size()));
-  run_batch(executor, workspace, kept);
+  const auto kept =
+      std::partition(batch.begin(), batch.end(), std::mem_fn(&Submission::is_rejected));
+  run_batch(executor, workspace, {batch.begin(), kept});
+  run_batch(executor, workspace, {kept, batch.end()});
 }
 
 // What earlier events taught the chain must not keep out one that fits without it.
