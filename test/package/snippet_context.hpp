@@ -30,7 +30,7 @@ extern std::stop_token stop_token;
 namespace kernels {
 using gpureco::detail::In, gpureco::detail::Out, gpureco::detail::Permanent, gpureco::detail::Value;
 template <class... Parameter>
-using Kernel = gpureco::detail::KernelTag<module, 0, Parameter...>;
+using Kernel = gpureco::detail::KernelTag<module, 0, gpureco::detail::Named<"any", Parameter>...>;
 using calibrate = Kernel<Permanent<float>, Value<u32>, In<u32>, In<u16>, Out<float>, Out<u32>>;
 using find_showers = Kernel<In<float>, In<u32>, Value<Capacity>, Out<float>, Out<u32>>;
 using spread_labels = Kernel<Out<u32>, Out<u32>>;

@@ -78,7 +78,7 @@ TEST_F(CpuBackend, ListsItsThreadsAndTheWidestInstructionSet) {
 }
 
 /// A module made by hand, whose one kernel calls into the test for each group.
-struct Probe : detail::KernelTag<kernels::module, 0, detail::Out<u32>> {
+struct Probe : detail::KernelTag<kernels::module, 0, detail::Named<"values", detail::Out<u32>>> {
   static inline std::function<void()> on_group;
 
   static const Module& module() {
