@@ -24,7 +24,7 @@ using CpuEntry = void (*)(const CpuCall& call, u32 group);
 template <class Value, class Parameter>
 constexpr bool keeps_every_bit =
     std::is_same_v<Parameter, bool> ||
-    (std::is_integral_v<Value> == std::is_integral_v<Parameter>
+    (std::is_integral_v<Value> == std::is_integral_v<Parameter>  // NOLINT(misc-redundant-*)
          ? sizeof(Parameter) >= sizeof(Value)
          : std::is_integral_v<Value> && sizeof(Parameter) > sizeof(Value));
 

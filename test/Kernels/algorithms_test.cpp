@@ -319,6 +319,11 @@ TEST_P(Algorithms, ReductionOfFloatsHasOneOrder) {
 
 TEST_P(Algorithms, RadixSortOf32BitsIsStable) { expect_stable_sorts(chain_of<RadixStep<u32>>()); }
 
+/// Short enough for Oclgrind, which looks for races in it.
+TEST_P(Algorithms, RadixSortOfOneDigit) {
+  expect_stable_sort(chain_of<RadixStep<u32>>(), random_words(600, 200, 8), 0);
+}
+
 TEST_P(Algorithms, RadixSortMayHaveMoreGroupsThanDigits) {
   expect_stable_sort(chain_of<RadixStep<u32>>(), spread_keys<u32>("uniform", 9000), 1100000);
 }

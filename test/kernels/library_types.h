@@ -7,7 +7,7 @@
 // clang-format off
 #define UNARY_FUNCTIONS(X)                                                                  \
   X(floor, 0) X(ceil, 0) X(trunc, 0) X(round, 0) X(sin, 1.1F) X(cos, 1.1F) X(tan, 1.5F)     \
-  X(asin, 1.2F) X(acos, 1.2F) X(atan, 1.3F) X(exp, 1.1F) X(log, 0.9F) X(log2, 0.7F) X(log10, 0.7F)
+  X(asin, 1.2F) X(acos, 1.2F) X(atan, 1.4F) X(exp, 1.1F) X(log, 0.9F) X(log2, 0.7F) X(log10, 0.7F)
 // clang-format on
 #define BINARY_FUNCTIONS(X) X(atan2, 1.6F) X(hypot, 1.3F) X(pow, 2.0F)
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-OPTIONS = {"plain": [], "lax": ["-DGPURECO_WITH_SPIRV=OFF", "-DCMAKE_CXX_FLAGS=-w -O0"]}
+OPTIONS: dict[str, list[str]] = {
+    "plain": [], "lax": ["-DGPURECO_WITH_SPIRV=OFF", "-DCMAKE_CXX_FLAGS=-w -O0"]}
 
 
 class Case(NamedTuple):
