@@ -90,6 +90,38 @@ TEST(HardInput, ClustersFarOutsideGiveNoBrokenTrack) {
   }
 }
 
+TEST(LaneWidth, ChangesNoBitForAnyMassFieldGasOrMomentum) {
+  for (u32 seed = 1; seed <= 16; ++seed) {
+    std::mt19937 random(seed);
+    const auto between = [&](double low, double high) {
+      return low * std::pow(high / low, std::uniform_real_distribution<double>()(random));
+    };
+    tpc::Detector detector = run3();
+    const auto pressure = static_cast<float>(between(0.5, 300));
+    detector.gas.density *= pressure;
+    detector.gas.radiation_length /= pressure;
+    const double bz = std::array{0.0, 1.0, -1.0, 1.0}[seed % 4] * between(0.1, 3);
+    const std::string mass = std::to_string(seed % 3 == 0 ? between(0.001, 1) : between(1, 10));
+    const SimulationOptions options{.particles = 100,
+                                    .bz = bz,
+                                    .mean_pt = between(0.15, 3),
+                                    .min_pt = 0.05,
+                                    .species = {tpc::app::Species::pion, tpc::app::Species::proton},
+                                    .curlers = true};
+    const Clusters clusters = tpc::app::simulate(detector, options, seed).clusters;
+    const auto run = [&](const char* instruction_set) {
+      Tracker tracker(on_cpu(bz).set("tpc.mass", mass).set("cpu.instruction_set", instruction_set),
+                      detector);
+      return tracker.chain.submit(clusters, {.keep_steps = true}).get();
+    };
+    const tpc::Tracks scalar = run("scalar");
+    expect_well_formed(scalar, clusters.size());
+    if (const auto difference = first_difference(run("auto").results(), scalar.results())) {
+      ADD_FAILURE() << "seed " << seed << ": " << difference->description;
+    }
+  }
+}
+
 using AnyInput = BackendTest;
 GPURECO_ON_EVERY_BACKEND(AnyInput);
 

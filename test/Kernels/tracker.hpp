@@ -47,6 +47,23 @@ inline bool same_bits(const tpc::Tracks& a, const tpc::Tracks& b) {
                                                      b.results().get<u32>("cluster_ids"));
 }
 
+/// The event less the clusters for which `is_lost(cluster, label)` holds.
+template <class Predicate>
+SimulatedEvent without(const SimulatedEvent& event, const Predicate& is_lost) {
+  SimulatedEvent rest;
+  rest.truth.particles = event.truth.particles;
+  for (std::size_t i = 0; i < event.clusters.size(); ++i) {
+    const u32 label = event.truth.labels[i];
+    if (!is_lost(event.clusters[i], label)) {
+      rest.clusters.push_back(event.clusters[i]);
+      rest.truth.labels.push_back(label);
+    } else if (label != tpc::app::Truth::noise) {
+      --rest.truth.particles[label - 1].clusters;
+    }
+  }
+  return rest;
+}
+
 /// What holds for every track, whatever the input.
 inline void expect_well_formed(const tpc::Tracks& tracks, std::size_t cluster_count) {
   for (const tpc::Track& track : tracks) {

@@ -81,18 +81,14 @@ TEST(Tracking, JoinsTheLegsOfCurlers) {
   EXPECT_GT(matches.share(is_oriented), 0.9);
 }
 
-TEST(Tracking, MergesPiecesAcrossDeadRowsUnlessSwitchedOff) {
-  SimulatedEvent event = tpc::app::simulate(run3(), {.particles = 300, .min_pt = 0.3}, 7);
-  SimulatedEvent holed;
-  holed.truth.particles = event.truth.particles;
-  for (std::size_t i = 0; i < event.clusters.size(); ++i) {
-    const u32 label = event.truth.labels[i];
-    if (event.clusters[i].row < 60 || event.clusters[i].row >= 80) {
-      holed.clusters.push_back(event.clusters[i]);
-      holed.truth.labels.push_back(label);
-    } else if (label != tpc::app::Truth::noise) {
-      --holed.truth.particles[label - 1].clusters;
-    }
+TEST(Tracking, MergesPiecesAcrossAGapUnlessSwitchedOff) {
+  // The rows still work for three particles in four, so following does not take them for dead.
+  SimulatedEvent holed = without(tpc::app::simulate(run3(), {.particles = 1000, .min_pt = 0.3}, 7),
+                                 [](const tpc::Cluster& cluster, u32 label) {
+                                   return label % 4 == 1 && cluster.row >= 60 && cluster.row < 80;
+                                 });
+  for (std::size_t i = 0; i < holed.truth.particles.size(); ++i) {
+    if (i % 4 != 0) holed.truth.particles[i].clusters = 0;
   }
   Tracker tracker;
   EXPECT_GT(match_truth(tracker(holed.clusters), holed.truth).share_found_whole(), 0.97);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "Base/kernel/dialect.h"
+
 namespace gpureco::tpc::detail {
 namespace {
 
@@ -32,13 +34,18 @@ Cuts cuts_for(const Detector& detector) {
   const float error = rounded(std::max(worst(detector.error_y), worst(detector.error_z)), 1);
   const float radius = rounded(detector.rows.back().x, 2);
   const auto square = [](float x) { return x * x; };
-  return {.max_kink_chi2 = 12,
+  return {.seed_curvature = 1 / radius,
           .seed_position_variance = square(2 * error),
           .steepest_sin_phi = 0.98F,
           .widest_search_variance = square(20 * error),
           .trusted_chi2 = 12,
           .pad_edge_margin = 5 * error,
-          .min_owned_share = 0.7F,
+          .twin_distance = 14 * error,
+          .max_separation = 100 * error,
+          .min_exchange_chi2 = 10,
+          .break_chi2 = 22,
+          .fused_chi2 = 16,
+          .min_held_share = 0.7F,
           .edge_drift = detector.drift_length / 50,
           .curler_reach = 1.15F * detector.rows.back().x,
           .max_sideways_miss = 6 * radius / 125,
@@ -65,6 +72,7 @@ void set_material(Geometry& geometry, const Detector& detector) {
 void set_wedges(Geometry& geometry, const Detector& detector) {
   const double wedge_angle = 2 * std::numbers::pi / detector.sectors;
   geometry.wedges = detector.sectors;
+  geometry.padded_sectors = (2 * detector.sectors + max_lanes - 1) / max_lanes * max_lanes;
   geometry.border_slope = static_cast<float>(std::tan(wedge_angle / 2));
   for (u32 wedge = 0; wedge < geometry.wedges; ++wedge) {
     const double alpha = detector.first_sector_angle * std::numbers::pi / 180 + wedge * wedge_angle;
@@ -104,7 +112,7 @@ Geometry geometry_of(const Detector& detector) {
 
 u32 bins_for(std::size_t clusters, u32 layers) {
   constexpr std::size_t most_bins = 1 << 14;  // Times a point's z, it has to fit an int.
-  return static_cast<u32>(std::clamp<std::size_t>(clusters / layers, 1, most_bins));
+  return 2 * static_cast<u32>(std::clamp<std::size_t>(clusters / layers / 2, 1, most_bins / 2));
 }
 
 // A track needs one seed, and following it frees the later passes of all its clusters. So narrow
@@ -112,12 +120,14 @@ u32 bins_for(std::size_t clusters, u32 layers) {
 // middle band at a small angle, which keeps the one search among all clusters cheap.
 std::vector<Pass> passes_for(u32 rows) {
   constexpr u32 band_rows = 15;
-  const auto band = [rows](u32 index, double position, float max_slope_y, float max_slope_z) {
+  const auto band = [rows](u32 index, double position, float max_slope_y, float max_slope_z,
+                           float max_kink_chi2) {
     const u32 first_row = static_cast<u32>(position * (rows - band_rows));
-    return Pass{index, first_row, first_row + band_rows - 1, max_slope_y, max_slope_z};
+    return Pass{index,       first_row,   first_row + band_rows - 1,
+                max_slope_y, max_slope_z, max_kink_chi2};
   };
-  return {band(0, 0.47, 1.5F, 2.2F), band(1, 0.82, 2.5F, 3.0F), band(2, 0.18, 2.5F, 3.0F),
-          Pass{3, 0, rows - 1, 2.5F, 4.0F}};
+  return {band(0, 0.47, 1.5F, 2.2F, 12), band(1, 0.82, 2.5F, 3.0F, 24),
+          band(2, 0.18, 2.5F, 3.0F, 24), Pass{3, 0, rows - 1, 2.5F, 4.0F, 36}};
 }
 
 }  // namespace gpureco::tpc::detail

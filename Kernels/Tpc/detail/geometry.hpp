@@ -11,7 +11,7 @@ namespace gpureco::tpc::detail {
 
 Geometry geometry_of(const Detector& detector);
 
-/// The bins of each layer that give about one cell for each cluster.
+/// The bins of each layer that give about one cell for each cluster: half on each side.
 u32 bins_for(std::size_t clusters, u32 layers);
 
 /// The searches for seeds, in order.

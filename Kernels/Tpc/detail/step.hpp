@@ -47,11 +47,14 @@ void launch(Step& step, std::size_t items, const std::tuple<Member...>& group,
 class TrackingStep : public Processor {
  public:
   TrackingStep(Plan& plan, const Geometry& geometry)
-      : plan_(plan), rows_(geometry.rows), layers_(geometry.rows * geometry.wedges) {}
+      : plan_(plan),
+        rows_(geometry.rows),
+        layers_(geometry.rows * geometry.wedges),
+        padded_sectors_(geometry.padded_sectors) {}
 
  protected:
   Plan& plan_;  ///< For the members' initialisers alone: it ends with the constructor.
-  u32 rows_, layers_;
+  u32 rows_, layers_, padded_sectors_;
   PermanentBuffer<Geometry> geometry_ = plan_.permanent<Geometry>("geometry");
 };
 

@@ -11,23 +11,49 @@
 GR_FN u32 column_start(u32 rows, u32 candidate) {
   return candidate / max_lanes * rows * max_lanes + candidate % max_lanes;
 }
+
+// An entry is twice its cluster's index, and one more if that cluster is fused from two tracks'.
+GR_FN Entry entry_of(int cluster, bool fused) {
+  const Entry entry = {2 * cluster + (int)fused};
+  return entry;
+}
+GR_FN vint clusters_of(vint entries) { return entries >> 1; }
+GR_FN vmask are_fused(vint entries) { return (entries & 1) != 0; }
+
 GR_FN u32 row_offset(u32 row) { return row * max_lanes; }
 GR_FN int cluster_on(GR_GLOBAL const Entry* column, u32 row) {
-  return column[row_offset(row)].cluster;
+  return column[row_offset(row)].bits >> 1;
+}
+GR_FN vint entries_on(GR_GLOBAL const Entry* column, u32 row) {
+  return load_ints(&column[row_offset(row)].bits);
 }
 GR_FN vint clusters_on(GR_GLOBAL const Entry* column, u32 row) {
-  return load_ints(&column[row_offset(row)].cluster);
+  return clusters_of(entries_on(column, row));
+}
+GR_FN void set_clusters_on(GR_GLOBAL Entry* column, u32 row, vint clusters) {
+  store_ints(&column[row_offset(row)].bits, 2 * clusters);
 }
 
 // A cluster belongs to the candidate with the highest claim: the best score, then the lowest index.
-// A free cluster has the claim 0.
-enum { max_score = (1 << (32 - candidate_bits)) - 1 };
+// A free cluster has the claim 0. Two more points are left for rivals that outbid each other.
+enum { max_score = (1 << (32 - candidate_bits)) - 3 };
 
 GR_FN u32 claim_of(u32 candidate, u32 score) {
   return score << candidate_bits | (max_candidates - 1 - candidate);
 }
 GR_FN u32 claimant(u32 claim) { return max_candidates - 1 - (claim & (max_candidates - 1)); }
-GR_FN vint claimants(vint claims) { return ~claims & (int)(max_candidates - 1); }
+GR_FN u32 score_of(Claim claim) { return claim.bits >> candidate_bits; }
+
+/// The candidates that these clusters belong to; none for a free cluster, or for none.
+GR_FN vint owners_of(GR_GLOBAL const Claim* claims, vint clusters) {
+  const vmask found = clusters != (int)none;
+  if (!any_lane(found)) return clusters;
+  const vint bits = gather_ints((GR_GLOBAL const int*)claims, found ? clusters : splat_int(0));
+  return (found & (bits != 0)) ? ~bits & (int)(max_candidates - 1) : splat_int(none);
+}
+
+/// The cap that bounds the time of a search on one row, in dense or degenerate events.
+enum { max_search_scan = 96 };
 
 /// A candidate with fewer clusters of its own is dropped.
 enum { min_piece_clusters = 8 };

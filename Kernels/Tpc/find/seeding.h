@@ -3,10 +3,7 @@
 #ifndef GPURECO_KERNELS_TPC_FIND_SEEDING_H
 #define GPURECO_KERNELS_TPC_FIND_SEEDING_H
 
-#include "Kernels/Tpc/grid/grid.h"
-
-/// A link skips a row: twice the lever arm, for half the clusters to try.
-enum { link_rows = 2 };
+#include "Kernels/Tpc/find/live_rows.h"
 
 /// With the unreturned links at its ends, such a chain spans five clusters.
 enum { min_seed_links = 2 };
@@ -23,9 +20,10 @@ typedef struct Neighbours {
   int indices[max_neighbours + 1];
 } Neighbours;
 
-GR_FN bool is_in_pass(GR_CONSTANT const Pass* pass, u32 row) {
-  return row > pass->first_row && row + link_rows <= pass->last_row &&
-         (row - pass->first_row) % link_rows == 0;
+/// Whether a row is a rung, with one before it and one after it among the rows of this pass.
+GR_FN bool is_in_pass(GR_CONSTANT const Pass* pass, u32 row, RowStatus status) {
+  return pass->first_row <= inner_rung(status) && inner_rung(status) < row &&
+         row < outer_rung(status) && outer_rung(status) <= pass->last_row;
 }
 
 GR_FN void find_neighbours(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass,
@@ -67,24 +65,28 @@ GR_FN Slopes slopes_between(Grid grid, Point from, Point to, float per_dx) {
 
 GR_FN float worst_variance(GR_GLOBAL const Geometry* geometry, ErrorModel model, u32 row,
                            float slope) {
-  return model.base + model.diffusion * geometry->drift_length +
-         search_angular_scale * model.angular * geometry->pad_length[row] * slope * slope;
+  return variance_of(model, geometry->drift_length,
+                     search_angular_scale * geometry->pad_length[row], slope);
 }
 
-/// Whether the change of slope at a cluster is what cluster errors can explain.
-GR_FN bool is_straight(GR_GLOBAL const Geometry* geometry, u32 row, Slopes in, Slopes out,
-                       float per_inner, float per_outer) {
+/// Whether the change of slope at a cluster is what cluster errors and the field can explain.
+GR_FN bool is_straight(GR_GLOBAL const Geometry* geometry, GR_CONSTANT const Pass* pass, u32 row,
+                       Slopes in, Slopes out, float per_inner, float per_outer) {
   const float lever =
       2.0F * (per_inner * per_inner + per_inner * per_outer + per_outer * per_outer);
+  const float bend =
+      geometry->cuts.seed_curvature * 0.5F * (per_inner + per_outer) / (per_inner * per_outer);
   const float kink_y = out.y - in.y;
   const float kink_z = out.z - in.z;
-  return kink_y * kink_y / worst_variance(geometry, geometry->error_y, row, in.y) +
-             kink_z * kink_z / worst_variance(geometry, geometry->error_z, row, in.z) <
-         geometry->cuts.max_kink_chi2 * lever;
+  return kink_y * kink_y /
+                 (lever * worst_variance(geometry, geometry->error_y, row, in.y) + bend * bend) +
+             kink_z * kink_z / (lever * worst_variance(geometry, geometry->error_z, row, in.z)) <
+         pass->max_kink_chi2;
 }
 
-GR_FN Links straightest_pair(Grid grid, u32 row, Point point, const Neighbours* inner,
-                             const Neighbours* outer, float per_inner, float per_outer) {
+GR_FN Links straightest_pair(Grid grid, GR_CONSTANT const Pass* pass, u32 row, Point point,
+                             const Neighbours* inner, const Neighbours* outer, float per_inner,
+                             float per_outer) {
   Links best = {none, none};
   float least_kink = 1e30F;
   for (u32 i = 0; i < inner->count; ++i) {
@@ -99,43 +101,47 @@ GR_FN Links straightest_pair(Grid grid, u32 row, Point point, const Neighbours* 
   }
   if (best.inner == none ||
       is_straight(
-          grid.geometry, row, slopes_between(grid, grid.points[best.inner], point, per_inner),
+          grid.geometry, pass, row, slopes_between(grid, grid.points[best.inner], point, per_inner),
           slopes_between(grid, point, grid.points[best.outer], per_outer), per_inner, per_outer)) {
     return best;
   }
   return no_links;
 }
 
-GR_FN Links link_cluster(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass,
-                         u32 index, u32* capped) {
+GR_FN Links link_cluster(Grid grid, GR_GLOBAL const RowStatus* statuses,
+                         GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass, u32 index,
+                         u32* capped) {
   const Point point = grid.points[index];
   const u32 row = row_of(grid.places[index]);
   const u32 wedge = wedge_of(grid.places[index]);
+  const RowStatus status = status_at(grid, statuses, grid.places[index], point);
+  if (!is_in_pass(pass, row, status)) return no_links;
   GR_GLOBAL const float* row_x = grid.geometry->row_x;
-  const float to_inner = row_x[row] - row_x[row - link_rows];
-  const float to_outer = row_x[row + link_rows] - row_x[row];
+  const float to_inner = row_x[row] - row_x[inner_rung(status)];
+  const float to_outer = row_x[outer_rung(status)] - row_x[row];
   Neighbours inner;
   Neighbours outer;
-  find_neighbours(grid, claims, pass, point, first_cell(grid, row - link_rows, wedge), to_inner,
+  find_neighbours(grid, claims, pass, point, first_cell(grid, inner_rung(status), wedge), to_inner,
                   &inner);
   if (inner.count == 0 && !inner.capped) return no_links;
-  find_neighbours(grid, claims, pass, point, first_cell(grid, row + link_rows, wedge), to_outer,
+  find_neighbours(grid, claims, pass, point, first_cell(grid, outer_rung(status), wedge), to_outer,
                   &outer);
   *capped += (u32)(inner.capped || outer.capped);
-  return straightest_pair(grid, row, point, &inner, &outer, 1.0F / to_inner, 1.0F / to_outer);
+  return straightest_pair(grid, pass, row, point, &inner, &outer, 1.0F / to_inner, 1.0F / to_outer);
 }
 
 /// Sets the links of every cluster in the rows of this pass.
 GR_FN void link_clusters(Work work, Grid grid, GR_CONSTANT const Pass* pass,
-                         GR_GLOBAL const Claim* claims, GR_GLOBAL Links* links,
-                         GR_GLOBAL Counters* counters) {
+                         GR_GLOBAL const RowStatus* statuses, GR_GLOBAL const Claim* claims,
+                         GR_GLOBAL Links* links, GR_GLOBAL Counters* counters) {
   const u32 first = row_start(grid, pass->first_row);
   const u32 count = row_start(grid, pass->last_row + 1) - first;
   u32 capped = 0;
   GR_FOR_EACH (i, work, count) {
     const u32 index = first + i;
-    const bool takes_part = is_in_pass(pass, row_of(grid.places[index])) && claims[index].bits == 0;
-    links[index] = takes_part ? link_cluster(grid, claims, pass, index, &capped) : no_links;
+    links[index] = claims[index].bits == 0
+                       ? link_cluster(grid, statuses, claims, pass, index, &capped)
+                       : no_links;
   }
   if (capped != 0) fetch_add(&counters->capped_links, capped);
   if (is_first_thread(work)) counters->band_size = count;

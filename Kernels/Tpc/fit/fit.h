@@ -2,7 +2,7 @@
 #ifndef GPURECO_KERNELS_TPC_FIT_FIT_H
 #define GPURECO_KERNELS_TPC_FIT_FIT_H
 
-#include "Kernels/Tpc/fit/estimate.h"
+#include "Kernels/Tpc/find/estimate.h"
 #include "Kernels/Tpc/kernels/material.h"
 
 // The fit starts from the estimate, with errors so wide that the estimate only guides it.
@@ -13,6 +13,9 @@ GR_DEFINE float prior_q_over_pt_share = 0.3F;
 /// error is this share of the prior's. It looks every so many rows.
 GR_DEFINE float estimate_error_share = 0.05F;
 enum { fit_rows_per_material = 16 };
+
+/// A fused cluster lies between two tracks, and on the same side of each for many rows.
+GR_DEFINE float fused_variance_scale = 9.0F;
 
 /// After so many outliers in a row it is the fit that is off, and it takes the next cluster.
 enum { max_outlier_run = 2 };
@@ -26,6 +29,7 @@ typedef struct Fit {
   vint wedge;
   vint outlier_run;
   vint used;  ///< Clusters that were no outliers.
+  vfloat error_scale;
   vfloat chi2;
 } Fit;
 
@@ -36,14 +40,15 @@ GR_FN Fit empty_fit(void) {
   Fit fit;
   fit.state.x = fit.chi2 = splat(0.0F);
   GR_UNROLL for (int i = 0; i < parameter_count; ++i) fit.state.p[i] = splat(0.0F);
-  forget_covariance(&fit.state);
+  fit.error_scale = splat(1.0F);
+  vsym_zero(fit.state.c, parameter_count);
   fit.cursor = fit.stride = fit.rows_left = fit.wedge = fit.outlier_run = fit.used = splat_int(0);
   return fit;
 }
 
 /// Gives a lane its work: a candidate, from one of its clusters to another.
 GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Entry* table, u32 candidate,
-                       u32 from_row, u32 to_row, float field) {
+                       u32 from_row, u32 to_row, float error_scale, float field) {
   const u32 rows = grid.geometry->rows;
   const Estimate estimate =
       initial_estimate(grid, table + column_start(rows, candidate), from_row, to_row);
@@ -58,7 +63,8 @@ GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Entry* tab
   set_lane(&fit->state.p[p_sin_phi], lane, estimate.sin_phi);
   set_lane(&fit->state.p[p_tan_lambda], lane, estimate.tan_lambda);
   set_lane(&fit->state.p[p_q_over_pt], lane, q_over_pt);
-  set_lane(&fit->state.c[at(p_q_over_pt, p_q_over_pt)], lane, error * error);
+  set_lane(&fit->state.c[sym_at(p_q_over_pt, p_q_over_pt)], lane, error * error);
+  set_lane(&fit->error_scale, lane, error_scale);
   set_int_lane(&fit->wedge, lane, (int)estimate.start.wedge);
   set_int_lane(&fit->cursor, lane, (int)(column_start(rows, candidate) + row_offset(from_row)));
   set_int_lane(&fit->stride, lane, (from_row < to_row ? 1 : -1) * (int)row_offset(1));
@@ -98,8 +104,8 @@ GR_FN void fit_cluster(Fit* fit, vmask found, vfloat y, vfloat z, Resolution res
   State* state = &fit->state;
   const vfloat dy = y - state->p[p_y];
   const vfloat dz = z - state->p[p_z];
-  const vfloat variance_y = state->c[at(p_y, p_y)] + resolution.y;
-  const vfloat variance_z = state->c[at(p_z, p_z)] + resolution.z;
+  const vfloat variance_y = state->c[sym_at(p_y, p_y)] + resolution.y;
+  const vfloat variance_z = state->c[sym_at(p_z, p_z)] + resolution.z;
   const vmask agrees =
       dy * dy * variance_z + dz * dz * variance_y < outlier_chi2 * variance_y * variance_z;
   const vmask use = found & (agrees | (fit->outlier_run >= (int)max_outlier_run));
@@ -114,9 +120,10 @@ GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
   State* state = &fit->state;
   keep_in_range(state);
   const vfloat tan_lambda = state->p[p_tan_lambda];
-  state->c[at(p_y, p_y)] = state->c[at(p_z, p_z)] = splat(geometry->cuts.prior_position_variance);
-  state->c[at(p_sin_phi, p_sin_phi)] = splat(prior_direction_variance);
-  state->c[at(p_tan_lambda, p_tan_lambda)] =
+  state->c[sym_at(p_y, p_y)] = state->c[sym_at(p_z, p_z)] =
+      splat(geometry->cuts.prior_position_variance);
+  state->c[sym_at(p_sin_phi, p_sin_phi)] = splat(prior_direction_variance);
+  state->c[sym_at(p_tan_lambda, p_tan_lambda)] =
       prior_direction_variance * (1.0F + tan_lambda * tan_lambda);
   fit->material =
       material_for(geometry, mass, tan_lambda, state->p[p_q_over_pt] * state->p[p_q_over_pt]);
@@ -125,7 +132,7 @@ GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
 GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass,
                             vfloat estimate_variance) {
   const State* state = &fit->state;
-  const vmask better = state->c[at(p_q_over_pt, p_q_over_pt)] < estimate_variance;
+  const vmask better = state->c[sym_at(p_q_over_pt, p_q_over_pt)] < estimate_variance;
   const Material fitted = material_for(geometry, mass, state->p[p_tan_lambda],
                                        state->p[p_q_over_pt] * state->p[p_q_over_pt]);
   fit->material.scattering = better ? fitted.scattering : fit->material.scattering;
@@ -139,19 +146,19 @@ GR_FN void run_fit(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   start_fit(fit, geometry, parameters->mass);
   const vfloat estimate_variance =
-      estimate_error_share * estimate_error_share * fit->state.c[at(p_q_over_pt, p_q_over_pt)];
+      estimate_error_share * estimate_error_share * fit->state.c[sym_at(p_q_over_pt, p_q_over_pt)];
   for (u32 done = 1; any_lane(fit->rows_left > 0); ++done, fit->rows_left -= 1) {
     if (done % fit_rows_per_material == 0) {
       refresh_material(fit, geometry, parameters->mass, estimate_variance);
     }
-    const vint entry = gather_ints(&table->cluster, fit->cursor);
-    const vmask found = (fit->rows_left > 0) & (entry != (int)none);
+    const vint entry = gather_ints(&table->bits, fit->cursor);
+    const vmask found = (fit->rows_left > 0) & (entry >= 0);
     fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
-    const vint later = gather_ints(
-        &table->cluster, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
-    expect_gather(&grid.points->bits, later != (int)none ? later : splat_int(0));
-    expect_gather(&grid.places->bits, later != (int)none ? later : splat_int(0));
-    const vint index = found ? entry : splat_int(0);
+    const vint later =
+        gather_ints(&table->bits, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
+    expect_gather(&grid.points->bits, later >= 0 ? clusters_of(later) : splat_int(0));
+    expect_gather(&grid.places->bits, later >= 0 ? clusters_of(later) : splat_int(0));
+    const vint index = found ? clusters_of(entry) : splat_int(0);
     const vint point = gather_ints((GR_GLOBAL const int*)grid.points, index);
     const vint place = gather_ints((GR_GLOBAL const int*)grid.places, index);
     const vint row = (place >> (int)row_shift) & (int)(max_rows - 1);
@@ -160,10 +167,11 @@ GR_FN void run_fit(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters
                   parameters->field);
     const Step step =
         fly(fit, found ? x - fit->state.x : splat(0.0F), parameters->field, flew_outward);
-    fit_cluster(
-        fit, found, y_of_points(geometry, point), z_of_points(geometry, point),
-        resolution_for(geometry, &fit->state, &step, gather_floats(geometry->pad_length, row)),
-        parameters->outlier_chi2);
+    fit_cluster(fit, found, y_of_points(geometry, point), z_of_points(geometry, point),
+                resolution_for(
+                    geometry, &fit->state, &step, gather_floats(geometry->pad_length, row),
+                    are_fused(entry) ? fit->error_scale * fused_variance_scale : fit->error_scale),
+                parameters->outlier_chi2);
   }
 }
 

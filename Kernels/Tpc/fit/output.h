@@ -26,9 +26,9 @@ GR_FN void store_track(const Fit* fit, u32 lane, GR_GLOBAL const Geometry* geome
   track->py = pt * (sin_phi * cos_alpha + cos_phi * sin_alpha);
   track->pz = pt * result_of(state->p[p_tan_lambda], lane);
   track->charge = q_over_pt < 0.0F ? -1 : 1;
-  track->sigma_q_over_pt = sqrt_f(max_f(lane_of(state->c[at(p_q_over_pt, p_q_over_pt)], lane),
+  track->sigma_q_over_pt = sqrt_f(max_f(lane_of(state->c[sym_at(p_q_over_pt, p_q_over_pt)], lane),
                                         least_q_over_pt * least_q_over_pt));
-  track->chi2 = result_of(fit->chi2, lane);
+  track->chi2 = result_of(fit->chi2 * fit->error_scale, lane);
   track->ndf = (u32)max_i(2 * int_lane_of(fit->used, lane) - parameter_count, 0);
   track->alpha = geometry->alpha[wedge];
   GR_UNROLL for (int k = 0; k < covariance_count; ++k) {
@@ -49,7 +49,7 @@ GR_FN void fit_tracks(Work work, Grid grid, GR_CONSTANT const Parameters* parame
     Fit fit = empty_fit();
     for (u32 lane = 0; lane < lanes; ++lane) {
       assign_lane(&fit, lane, grid, table, first_pieces[i + lane].index, legs[i + lane].last_row,
-                  legs[i + lane].first_row, parameters->field);
+                  legs[i + lane].first_row, legs[i + lane].error_scale, parameters->field);
     }
     run_fit(&fit, grid, parameters, table, true);
     for (u32 lane = 0; lane < lanes; ++lane) {

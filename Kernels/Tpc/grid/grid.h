@@ -62,6 +62,10 @@ GR_FN Hit hit_at(Grid grid, int index) {
   return hit;
 }
 
+GR_FN float variance_of(ErrorModel model, float drift, float pad_length, float slope) {
+  return model.base + model.diffusion * drift + model.angular * pad_length * slope * slope;
+}
+
 GR_FN u32 first_cell(Grid grid, u32 row, u32 wedge) {
   return (row * grid.geometry->wedges + wedge) * grid.bins;
 }

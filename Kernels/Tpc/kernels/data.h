@@ -29,15 +29,20 @@ typedef struct ErrorModel {
 /// What the tracker accepts, and how little it trusts a first guess. `cuts_for` scales the lengths
 /// from the detector.
 typedef struct Cuts {
-  float max_kink_chi2;  ///< How far from straight three clusters of a seed may be.
+  float seed_curvature;  ///< 1/cm. So much is allowed for where dead rows stretch a seed.
   float seed_position_variance;
   float steepest_sin_phi;  ///< That is followed.
   float widest_search_variance;
   float trusted_chi2;     ///< A cluster beyond it is kept, but weighs less and does not end a gap.
   float pad_edge_margin;  ///< So close to the last pad, a missing cluster is no hole.
-  float min_owned_share;  ///< Of a piece's clusters. It may share the others.
-  float edge_drift;       ///< So close to the end of the drift volume, no other piece follows.
-  float curler_reach;     ///< A track is expected back if its circle stays within this radius.
+  float twin_distance;    ///< Two tracks so close can be mistaken for each other.
+  float max_separation;  ///< Of two rivals, on the rows that tell whether they have changed places.
+  float min_exchange_chi2;  ///< What it must gain to change them back.
+  float break_chi2;      ///< Between the two sides of a rival, above which they are not one track.
+  float fused_chi2;      ///< The largest of a cluster that a rival shares.
+  float min_held_share;  ///< Of a piece's clusters. The others may belong to tracks that cross it.
+  float edge_drift;      ///< So close to the end of the drift volume, no other piece follows.
+  float curler_reach;    ///< A track is expected back if its circle stays within this radius.
 
   // Two ends that fail these are not worth a chi2.
   float max_sideways_miss, max_z_miss, max_overlap, max_gap;
@@ -51,6 +56,7 @@ typedef struct Cuts {
 /// The detector, in the form that the kernels use.
 typedef struct Geometry {
   u32 rows, wedges;
+  u32 padded_sectors;  ///< Of both sides, rounded up to whole packs of lanes.
   float drift_length;
   float border_slope;  ///< y / x on the border between two wedges.
 
@@ -83,12 +89,13 @@ typedef struct Parameters {
   u32 max_holes, min_clusters;
 } Parameters;
 
-/// One search for seeds, on every other row from `first_row` to `last_row`.
+/// One search for seeds, on the rungs from `first_row` to `last_row`.
 typedef struct Pass {
   u32 index;
   u32 first_row, last_row;
-  float max_slope_y;  ///< dy/dx
-  float max_slope_z;  ///< dz/dx
+  float max_slope_y;    ///< dy/dx
+  float max_slope_z;    ///< dz/dx
+  float max_kink_chi2;  ///< How far from straight three clusters may be.
 } Pass;
 
 typedef struct Counters {
@@ -111,10 +118,12 @@ typedef struct ClusterId { u32 id; } ClusterId;        ///< Of a cluster of the 
 typedef struct Bucket { u32 index; } Bucket;           ///< Of an item that is to be sorted.
 typedef struct CellStart { u32 first; } CellStart;     ///< The first cluster of a cell.
 typedef struct DipStart { u32 first; } DipStart;       ///< The first end of a bucket of dips.
+typedef struct RowStatus { u32 bits; } RowStatus;      ///< Of one row in one sector.
 typedef struct Flag { u32 is_set; } Flag;
 typedef struct Seed { u32 cluster; } Seed;             ///< From the first cluster of its pass.
-typedef struct Entry { int cluster; } Entry;           ///< Of the table of candidates.
+typedef struct Entry { int bits; } Entry;              ///< Of the table of candidates.
 typedef struct Claim { u32 bits; } Claim;              ///< The best candidate on a cluster.
+typedef struct Holders { u32 count; } Holders;         ///< Of a cluster, among the rivals.
 typedef struct DipKey { u32 steps; } DipKey;           ///< |tan lambda| in fixed point.
 typedef struct OpenEnd { int end; } OpenEnd;
 typedef struct Choice { int end; } Choice;             ///< The end that an end would continue in.
@@ -129,16 +138,25 @@ typedef struct Links {
   int inner, outer;
 } Links;
 
+/// What following has learnt of a candidate, besides its clusters.
+typedef struct Candidate {
+  Claim claim;
+  Claim rival;  ///< The candidate with which it shares the most clusters, scored by their number.
+  float error_scale;  ///< Its clusters' variances over those of the detector's description.
+} Candidate;
+
 /// What is left of a candidate when it has given up the ends that others claim.
 typedef struct Piece {
   u32 first_row, last_row;
   u32 clusters;  ///< 0 if nothing is left.
   u32 owned;     ///< Those that no better candidate claims.
+  float error_scale;
 } Piece;
 
 /// The rows of a track's first leg.
 typedef struct Leg {
   u32 first_row, last_row;
+  float error_scale;
 } Leg;
 
 /// What an end may be joined to, besides a further piece of its own leg.

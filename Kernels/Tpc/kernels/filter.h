@@ -5,11 +5,11 @@
 #ifndef GPURECO_KERNELS_TPC_KERNELS_FILTER_H
 #define GPURECO_KERNELS_TPC_KERNELS_FILTER_H
 
-#include "Base/kernel/lanes.h"
+#include "Base/kernel/symmetric.h"
 
 /// The five parameters of a helix where it crosses a plane of constant x, heading towards +x.
 enum { p_y, p_z, p_sin_phi, p_tan_lambda, p_q_over_pt, parameter_count };
-enum { covariance_count = parameter_count * (parameter_count + 1) / 2 };
+enum { covariance_count = GR_SYM_SIZE(parameter_count) };
 
 // The parameters are held in these ranges, so that nothing overflows on nonsense.
 GR_DEFINE float max_sin_phi = 0.995F;
@@ -22,8 +22,6 @@ typedef struct State {
   vfloat c[covariance_count];  ///< The covariance's lower triangle, row by row.
 } State;
 
-GR_FN int at(int i, int j) { return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i; }
-
 GR_FN vfloat cos_from_sin(vfloat sine) { return vsqrt(1.0F - sine * sine); }
 
 GR_FN void keep_in_range(State* state) {
@@ -32,25 +30,12 @@ GR_FN void keep_in_range(State* state) {
   state->p[p_q_over_pt] = vclamp(state->p[p_q_over_pt], -max_q_over_pt, max_q_over_pt);
 }
 
-GR_FN void forget_covariance(State* state) {
-  GR_UNROLL for (int i = 0; i < covariance_count; ++i) state->c[i] = splat(0.0F);
-}
-
-// Every Jacobian here is a product of the next two.
-
-/// Transforms the covariance as when parameter i gains `factor` times parameter j.
+// Every Jacobian here is a product of these two.
 GR_FN void shear(State* state, int i, int j, vfloat factor) {
-  const vfloat before = state->c[at(i, j)];
-  GR_UNROLL for (int k = 0; k < parameter_count; ++k) {
-    if (k != i) state->c[at(i, k)] += factor * state->c[at(j, k)];
-  }
-  state->c[at(i, i)] += factor * (before + state->c[at(i, j)]);
+  vsym_shear(state->c, parameter_count, i, j, factor);
 }
-
-/// Transforms the covariance as when parameter i is multiplied by `factor`.
 GR_FN void stretch(State* state, int i, vfloat factor) {
-  GR_UNROLL for (int k = 0; k < parameter_count; ++k) state->c[at(i, k)] *= factor;
-  state->c[at(i, i)] *= factor;
+  vsym_stretch(state->c, parameter_count, i, factor);
 }
 
 /// The way along the helix to another plane.
@@ -139,16 +124,7 @@ GR_FN void reverse(State* state, vfloat sign) {
 
 /// Takes in a measurement of parameter i, in the lanes of `use`. Returns its chi2 there, else 0.
 GR_FN vfloat update(State* state, int i, vfloat value, vfloat variance, vmask use) {
-  const vfloat weight = use ? 1.0F / (state->c[at(i, i)] + variance) : splat(0.0F);
-  const vfloat residual = use ? value - state->p[i] : splat(0.0F);
-  vfloat column[parameter_count];
-  GR_UNROLL for (int k = 0; k < parameter_count; ++k) column[k] = state->c[at(i, k)];
-  GR_UNROLL for (int k = 0; k < parameter_count; ++k) {
-    const vfloat gain = column[k] * weight;
-    state->p[k] += gain * residual;
-    GR_UNROLL for (int l = 0; l <= k; ++l) state->c[at(k, l)] -= gain * column[l];
-  }
-  return residual * residual * weight;
+  return vsym_update(state->c, parameter_count, state->p, i, value, variance, use);
 }
 
 #endif

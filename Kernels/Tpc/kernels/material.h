@@ -2,6 +2,7 @@
 #ifndef GPURECO_KERNELS_TPC_KERNELS_MATERIAL_H
 #define GPURECO_KERNELS_TPC_KERNELS_MATERIAL_H
 
+#include "Base/kernel/maths.h"
 #include "Kernels/Tpc/kernels/data.h"
 #include "Kernels/Tpc/kernels/filter.h"
 
@@ -18,16 +19,6 @@ typedef struct Material {
   vfloat loss;        ///< The share of the momentum.
 } Material;
 
-/// ln x to within 0.005, for a positive normal x. Built-in logarithms differ between devices.
-GR_FN vfloat rough_log(vfloat x) {
-  const int mantissa_bits = 23;
-  const int one = 127 << mantissa_bits;
-  const vint bits = vbits_of(x);
-  const vfloat fraction = vfrom_bits((bits & ((1 << mantissa_bits) - 1)) | one) - 1.0F;
-  const vfloat octaves = to_floats(bits - one) * (1.0F / (float)(1 << mantissa_bits));
-  return 0.693147F * (octaves + 0.345F * fraction * (1.0F - fraction));
-}
-
 /// Highland's scattering, without its logarithm, and Bethe's mean ionisation loss.
 GR_FN Material material_for(GR_GLOBAL const Geometry* geometry, float mass, vfloat tan_lambda,
                             vfloat q_over_pt_squared) {
@@ -38,7 +29,7 @@ GR_FN Material material_for(GR_GLOBAL const Geometry* geometry, float mass, vflo
       vclamp(q_over_pt_squared / path_squared, 1.0F / (highest_momentum * highest_momentum),
              1.0F / (lowest_momentum * lowest_momentum));
   const vfloat per_beta2 = 1.0F + mass * mass * per_p2;
-  const vfloat logarithm = geometry->gas_logarithm - rough_log(mass * mass * per_p2);
+  const vfloat logarithm = geometry->gas_logarithm - vlog(mass * mass * per_p2);
   const vfloat path = vsqrt(path_squared);
   Material material;
   material.scattering = geometry->gas_scattering * per_beta2 * per_p2 * path;
@@ -54,10 +45,10 @@ GR_FN void scatter(State* state, vfloat variance) {
   const vfloat tan_lambda = state->p[p_tan_lambda];
   const vfloat d_tan_lambda = 1.0F + tan_lambda * tan_lambda;
   const vfloat d_q_over_pt = state->p[p_q_over_pt] * tan_lambda;
-  state->c[at(p_sin_phi, p_sin_phi)] += variance * d_tan_lambda * (1.0F - sin_phi * sin_phi);
-  state->c[at(p_tan_lambda, p_tan_lambda)] += variance * d_tan_lambda * d_tan_lambda;
-  state->c[at(p_tan_lambda, p_q_over_pt)] += variance * d_tan_lambda * d_q_over_pt;
-  state->c[at(p_q_over_pt, p_q_over_pt)] += variance * d_q_over_pt * d_q_over_pt;
+  state->c[sym_at(p_sin_phi, p_sin_phi)] += variance * d_tan_lambda * (1.0F - sin_phi * sin_phi);
+  state->c[sym_at(p_tan_lambda, p_tan_lambda)] += variance * d_tan_lambda * d_tan_lambda;
+  state->c[sym_at(p_tan_lambda, p_q_over_pt)] += variance * d_tan_lambda * d_q_over_pt;
+  state->c[sym_at(p_q_over_pt, p_q_over_pt)] += variance * d_q_over_pt * d_q_over_pt;
 }
 
 /// For an arc in the direction of flight, or against it if negative.
@@ -71,7 +62,7 @@ GR_FN void lose_energy(State* state, Material material, vfloat arc) {
 /// For a distance flown in either direction.
 GR_FN void blur_energy(State* state, Material material, vfloat distance) {
   const vfloat change = state->p[p_q_over_pt] * material.loss;
-  state->c[at(p_q_over_pt, p_q_over_pt)] += change * change * loss_noise_length * distance;
+  state->c[sym_at(p_q_over_pt, p_q_over_pt)] += change * change * loss_noise_length * distance;
 }
 
 /// The variances of a cluster's y and z.
@@ -81,15 +72,15 @@ typedef struct Resolution {
 
 /// For a track that has just taken `step`. A longer pad sees more of an inclined track.
 GR_FN Resolution resolution_for(GR_GLOBAL const Geometry* geometry, const State* state,
-                                const Step* step, vfloat pad_length) {
+                                const Step* step, vfloat pad_length, vfloat scale) {
   const vfloat drift = vmax(geometry->drift_length - vabs(state->p[p_z]), splat(0.0F));
   const vfloat slope_y = step->sin_phi * step->per_cos_phi;
   const vfloat slope_z = state->p[p_tan_lambda] * step->per_cos_phi;
   const ErrorModel y = geometry->error_y;
   const ErrorModel z = geometry->error_z;
   const Resolution resolution = {
-      y.base + y.diffusion * drift + y.angular * pad_length * slope_y * slope_y,
-      z.base + z.diffusion * drift + z.angular * pad_length * slope_z * slope_z};
+      scale * (y.base + y.diffusion * drift + y.angular * pad_length * slope_y * slope_y),
+      scale * (z.base + z.diffusion * drift + z.angular * pad_length * slope_z * slope_z)};
   return resolution;
 }
 

@@ -48,11 +48,12 @@ GR_FN GR_GLOBAL u32* list_piece(GR_GLOBAL const Entry* column, Piece piece, int 
 
 /// Extends `leg`, whose clusters are in the column `to`, by the rows of a piece that lie beyond it.
 GR_FN Leg extend_leg(Leg leg, GR_GLOBAL Entry* to, Piece piece, GR_GLOBAL const Entry* from) {
-  const Leg whole = {min_u(leg.first_row, piece.first_row), max_u(leg.last_row, piece.last_row)};
+  const Leg whole = {min_u(leg.first_row, piece.first_row), max_u(leg.last_row, piece.last_row),
+                     max_f(leg.error_scale, piece.error_scale)};
   for (u32 row = whole.first_row; row <= whole.last_row; ++row) {
     if (row >= leg.first_row && row <= leg.last_row) continue;
     const bool in_piece = row >= piece.first_row && row <= piece.last_row;
-    to[row_offset(row)].cluster = in_piece ? cluster_on(from, row) : none;
+    to[row_offset(row)] = in_piece ? from[row_offset(row)] : entry_of(none, false);
   }
   return whole;
 }
@@ -74,7 +75,7 @@ GR_FN void collect_tracks(Work work, GR_GLOBAL const Geometry* geometry,
     const bool joined = joins[other_end(start)].end != none;
     GR_GLOBAL Entry* first_column = table + column_start(geometry->rows, first);
     GR_GLOBAL u32* list = cluster_ids + offsets[first].first;
-    Leg leg = {pieces[first].first_row, pieces[first].last_row};
+    Leg leg = {pieces[first].first_row, pieces[first].last_row, pieces[first].error_scale};
     bool on_first_leg = true;
     for (int entry = start; entry != none; entry = joins[other_end(entry)].end) {
       GR_GLOBAL const Entry* column = table + column_start(geometry->rows, piece_of(entry));

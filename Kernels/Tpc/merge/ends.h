@@ -111,7 +111,7 @@ GR_FN void fit_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* para
       const Piece piece = pieces.at[piece_of(end)];
       GR_GLOBAL const Entry* column = column_of(pieces, piece_of(end));
       assign_lane(&fit, lane, grid, pieces.table, piece_of(end), row_before_end(column, piece, end),
-                  row_at(piece, end), parameters->field);
+                  row_at(piece, end), piece.error_scale, parameters->field);
       ends[i + lane].id = end;
       ends[i + lane].kind = kind_of_end(grid.geometry, end, estimate_at(pieces, end));
       ends[i + lane].row = (int)row_at(piece, end);

@@ -3,7 +3,7 @@
 #ifndef GPURECO_KERNELS_TPC_MERGE_FLIGHT_H
 #define GPURECO_KERNELS_TPC_MERGE_FLIGHT_H
 
-#include "Kernels/Tpc/fit/estimate.h"
+#include "Kernels/Tpc/find/estimate.h"
 
 /// The share of its momentum that a curler loses from one leg to the next, at least.
 GR_DEFINE float loss_between_legs = 0.01F;

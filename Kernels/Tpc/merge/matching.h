@@ -127,7 +127,7 @@ GR_FN State state_in_gap(GR_GLOBAL const Geometry* geometry,
 
 /// The chi2 of the five differences between two states in the middle of their gap.
 GR_FN vfloat match_chi2(State a, const State* b, const Gap* gap) {
-  GR_UNROLL for (int k = 0; k < covariance_count; ++k) a.c[k] += b->c[k];
+  vsym_add(a.c, parameter_count, b->c);
   a.p[p_y] -= gap->across;
   // Exact measurements of one parameter after the other amount to inverting the covariance.
   vfloat chi2 = splat(0.0F);

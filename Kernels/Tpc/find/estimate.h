@@ -1,6 +1,6 @@
 // An initial estimate of a helix, from three clusters of a candidate.
-#ifndef GPURECO_KERNELS_TPC_FIT_ESTIMATE_H
-#define GPURECO_KERNELS_TPC_FIT_ESTIMATE_H
+#ifndef GPURECO_KERNELS_TPC_FIND_ESTIMATE_H
+#define GPURECO_KERNELS_TPC_FIND_ESTIMATE_H
 
 #include "Kernels/Tpc/find/candidates.h"
 
@@ -11,6 +11,10 @@ typedef struct Estimate {
   float curvature;  ///< 1/cm
   float length;     ///< In the transverse plane.
 } Estimate;
+
+GR_FN float cos_phi_of(Estimate estimate) {
+  return sqrt_f(max_f(1.0F - estimate.sin_phi * estimate.sin_phi, 0.0F));
+}
 
 typedef struct Chord {
   float x, y, length;
@@ -76,9 +80,8 @@ GR_FN Estimate initial_estimate(Grid grid, GR_GLOBAL const Entry* column, u32 fr
 /// Whether the whole circle lies within this distance of the beam line.
 GR_FN bool curls_within(Estimate estimate, float radius) {
   // The centre's position, times the curvature: that also holds for a straight line.
-  const float cos_phi = sqrt_f(max_f(1.0F - estimate.sin_phi * estimate.sin_phi, 0.0F));
   const float x = estimate.curvature * estimate.start.x - estimate.sin_phi;
-  const float y = estimate.curvature * estimate.start.y + cos_phi;
+  const float y = estimate.curvature * estimate.start.y + cos_phi_of(estimate);
   return sqrt_f(x * x + y * y) + 1.0F < radius * abs_f(estimate.curvature);
 }
 
