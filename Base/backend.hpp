@@ -75,7 +75,7 @@ class PinnedMemory {
 class Program {
  public:
   virtual ~Program() = default;
-  /// For the report: "native", "spirv" or "source".
+  /// For the report: "native", "spirv", "source" or "ptx".
   [[nodiscard]] virtual std::string_view origin() const = 0;
   [[nodiscard]] virtual u32 max_group_size(u32 kernel) const = 0;
 };

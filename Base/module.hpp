@@ -18,7 +18,7 @@ constexpr std::size_t max_kernel_arguments = 16;
 enum class Load { light, heavy, tiles };
 
 struct KernelInfo {
-  std::string_view name;  ///< The OpenCL entry point is "gr_" and this.
+  std::string_view name;  ///< A device's entry point is "gr_" and this.
   Load load;
   u32 group_size;  ///< Preferred, in the GPU shape.
   u32 argument_count;
@@ -44,6 +44,8 @@ struct Module {
   std::span<const detail::CpuCode> cpu;
   std::string_view source;                   ///< OpenCL C; build with -DGR_LANES=n.
   std::span<const detail::SpirvCode> spirv;  ///< Empty if the tools were missing.
+  std::string_view ptx{};                    ///< One lane. If it is empty, the next says why.
+  std::string_view why_no_ptx{};
 };
 
 namespace detail {

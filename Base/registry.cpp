@@ -19,6 +19,8 @@ struct Survey {
   std::vector<DeviceInfo> devices;
 };
 
+enum class Reserves { always, if_needed };
+
 std::string wanted_backend(const BackendRegistry& registry, const Settings& settings) {
   std::string choices = "auto";
   for (const BackendEntry& entry : registry.entries()) choices += "|" + entry.name;
@@ -37,7 +39,8 @@ DeviceInfo no_device_because(const std::string& reason) {
 std::vector<DeviceInfo> ask_backend(Survey& survey, const BackendEntry& entry,
                                     const Settings& settings, const Logger& log) {
   try {
-    auto& backend = survey.backends[entry.name] = entry.create();
+    auto& backend = survey.backends[entry.name];  // Marks it as asked, even if it cannot be made.
+    backend = entry.create();
     std::vector<DeviceInfo> devices = backend->devices(settings, log);
     if (devices.empty()) return {no_device_because("it has no devices")};
     detail::rank_devices(devices, detail::wish_of(settings));
@@ -48,22 +51,29 @@ std::vector<DeviceInfo> ask_backend(Survey& survey, const BackendEntry& entry,
   }
 }
 
-Survey take_survey(const BackendRegistry& registry, const Settings& settings, const Logger& log) {
+/// Asks the backends that the settings allow, and that have not been asked yet.
+void extend(Survey& survey, const BackendRegistry& registry, Reserves reserves,
+            const Settings& settings, const detail::PassedOver& passed_over, const Logger& log) {
+  passed_over.mark(survey.devices);
   const std::string wanted = wanted_backend(registry, settings);
-  Survey survey;
   for (const BackendEntry& entry : registry.entries()) {
-    if (wanted != "auto" && wanted != entry.name) continue;
+    if ((wanted != "auto" && wanted != entry.name) || survey.backends.contains(entry.name))
+      continue;
+    const bool is_reserve = wanted == "auto" && reserves == Reserves::if_needed && entry.is_needed;
+    if (is_reserve && !entry.is_needed(settings, survey.devices)) continue;
     for (DeviceInfo& device : ask_backend(survey, entry, settings, log)) {
       device.backend = entry.name;
-      survey.devices.push_back(std::move(device));
+      // That a reserve is absent is the usual case, and explains no choice.
+      if (!is_reserve || !device.id.empty()) survey.devices.push_back(std::move(device));
     }
+    passed_over.mark(survey.devices);
   }
-  return survey;
 }
 
 detail::DeviceChoice choose_from(Survey& survey, const BackendRegistry& registry,
-                                 const Settings& settings, const detail::PassedOver& passed_over) {
-  passed_over.mark(survey.devices);
+                                 const Settings& settings, const detail::PassedOver& passed_over,
+                                 const Logger& log) {
+  extend(survey, registry, Reserves::if_needed, settings, passed_over, log);
   return detail::choose_device(survey.devices, wanted_backend(registry, settings),
                                detail::host_backend_name(registry), detail::wish_of(settings));
 }
@@ -98,7 +108,9 @@ void BackendRegistry::check_name(const Settings& settings) const {
 
 std::vector<DeviceInfo> BackendRegistry::devices(const Settings& settings,
                                                  const Logger& log) const {
-  return take_survey(*this, settings, log).devices;
+  Survey survey;
+  extend(survey, *this, Reserves::always, settings, {}, log);
+  return survey.devices;
 }
 
 std::string detail::host_backend_name(const BackendRegistry& registry) {
@@ -106,17 +118,19 @@ std::string detail::host_backend_name(const BackendRegistry& registry) {
   return host == registry.entries().end() ? "" : host->name;
 }
 
-detail::DeviceChoice detail::choose_device(const BackendRegistry& registry, const Settings& settings,
-                                           const PassedOver& passed_over, const Logger& log) {
-  Survey survey = take_survey(registry, settings, log);
-  return choose_from(survey, registry, settings, passed_over);
+detail::DeviceChoice detail::choose_device(const BackendRegistry& registry,
+                                           const Settings& settings, const PassedOver& passed_over,
+                                           const Logger& log) {
+  Survey survey;
+  return choose_from(survey, registry, settings, passed_over, log);
 }
 
 detail::ChosenDevice detail::open_best_device(const BackendRegistry& registry,
-                                              const Settings& settings, PassedOver passed_over, const Logger& log) {
-  Survey survey = take_survey(registry, settings, log);
+                                              const Settings& settings, PassedOver passed_over,
+                                              const Logger& log) {
+  Survey survey;
   while (true) {
-    const DeviceChoice choice = choose_from(survey, registry, settings, passed_over);
+    const DeviceChoice choice = choose_from(survey, registry, settings, passed_over, log);
     const DeviceInfo& info = choice.devices.front();
     auto& backend = survey.backends[info.backend];
     const bool is_host = info.backend == host_backend_name(registry);

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct BackendEntry {
   std::function<std::unique_ptr<backend::Backend>()> create;
   /// Runs on the host, everywhere: `auto` takes it where there is no GPU, and so does a fallback.
   bool is_host = false;
+  /// If set, the backend is a reserve: `auto` loads it only if this says so, given what the
+  /// backends before it have. It asks again whenever it has passed over a device.
+  std::function<bool(const Settings&, std::span<const DeviceInfo> others)> is_needed{};
 };
 
 /// A plain list; there is no global one.

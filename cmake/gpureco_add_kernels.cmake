@@ -1,3 +1,4 @@
+include("${CMAKE_CURRENT_LIST_DIR}/gpureco_ptx.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/gpureco_spirv_tools.cmake")
 
 set(GPURECO_INSTRUCTION_SETS "scalar;baseline;avx2;avx512" CACHE STRING
@@ -26,6 +27,7 @@ function(gpureco_add_kernels name)
 
   _gpureco_add_cpu_code()
   _gpureco_add_opencl_code()
+  _gpureco_add_cuda_code()
   configure_file("${templates}/module.hpp.in" "${out}/${name}.hpp" @ONLY)
   configure_file("${templates}/module.cpp.in" "${out}/${name}.cpp" @ONLY)
 endfunction()

@@ -1,6 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# A test that only says why it is skipped.
+function(gpureco_skip_without_cuda name)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: built without the CUDA toolkit")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endfunction()
+
 # gpureco_add_test(NAME [EVERY_BACKEND] SOURCES file... [LIBRARIES target...]
 #                  [PROPERTIES name value...])
 #
@@ -23,12 +29,20 @@ function(gpureco_add_test name)
   if(NOT arg_EVERY_BACKEND)
     return()
   endif()
-  foreach(variant IN ITEMS cpu_1_thread cpu_2_threads opencl opencl_gpu_shape spirv)
+  foreach(variant IN ITEMS cpu_1_thread cpu_2_threads opencl opencl_gpu_shape spirv cuda)
+    if(variant STREQUAL "cuda" AND NOT TARGET gpureco_cuda)
+      gpureco_skip_without_cuda(${name}.cuda)
+      continue()
+    endif()
     add_test(NAME ${name}.${variant}
       COMMAND ${name} "--gtest_filter=EveryBackend/*/${variant}" --gtest_brief=1)
     set(environment "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test/cache")
     if(variant STREQUAL "spirv")
       list(APPEND environment GPURECO_TEST_SPIRV=1)
+    elseif(variant STREQUAL "cuda")
+      add_dependencies(${name} cuda_stand_in)
+      list(APPEND environment GPURECO_TEST_CUDA=1
+           "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:cuda_stand_in>")
     endif()
     set_tests_properties(${name}.${variant} PROPERTIES
       TIMEOUT 300 LABELS ${name} ENVIRONMENT "${environment}"

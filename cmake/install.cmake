@@ -37,7 +37,7 @@ endforeach()
 
 install(TARGETS ${libraries} EXPORT gpureco INCLUDES DESTINATION "${header_dir}")
 install(EXPORT gpureco NAMESPACE gpureco:: FILE gpureco-targets.cmake DESTINATION "${package_dir}")
-foreach(optional IN ITEMS gpureco gpureco_opencl gpureco_hdf5 gpureco_mpi)
+foreach(optional IN ITEMS gpureco gpureco_opencl gpureco_cuda gpureco_hdf5 gpureco_mpi)
   if(TARGET ${optional})
     install(TARGETS ${optional} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
   endif()
@@ -69,6 +69,7 @@ install(FILES
   "${PROJECT_BINARY_DIR}/gpureco-config.cmake" "${PROJECT_BINARY_DIR}/gpureco-config-version.cmake"
   cmake/gpureco_add_kernels.cmake cmake/gpureco_spirv_tools.cmake
   cmake/check_source.cmake cmake/embed_code.cmake cmake/flatten_source.cmake
+  cmake/gpureco_ptx.cmake cmake/embed_ptx.cmake cmake/cuda_builtins.cuh cmake/module.cu.in
   cmake/module.cl.in cmake/module.cpp.in cmake/module.hpp.in cmake/module_cpu.cpp.in
   DESTINATION "${package_dir}")
 

@@ -11,16 +11,8 @@ target_compile_definitions(gpureco_opencl_api INTERFACE
 add_library(gpureco_opencl_core STATIC
   absent_drivers.cpp api.cpp build_plan.cpp context.cpp device_facts.cpp discovery.cpp doorbell.cpp
   first_launch.cpp host_guard.cpp memory.cpp program.cpp program_loader.cpp queue.cpp)
-target_link_libraries(gpureco_opencl_core PUBLIC gpureco_opencl_api Boost::headers PRIVATE fmt::fmt)
+target_link_libraries(gpureco_opencl_core PUBLIC gpureco_opencl_api Boost::headers
+  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 set_target_properties(gpureco_opencl_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-# It carries a hidden copy of the few parts of Base that it calls. It links Base's file and not its
-# target, which would bring the other backends along.
-add_library(gpureco_opencl MODULE backend.cpp)
-add_dependencies(gpureco_opencl gpureco_base)
-target_link_libraries(gpureco_opencl PRIVATE
-  gpureco_opencl_core $<TARGET_FILE:gpureco_base> fmt::fmt)
-target_compile_definitions(gpureco_opencl PRIVATE GPURECO_VERSION="${PROJECT_VERSION}")
-target_link_options(gpureco_opencl PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
-set_target_properties(gpureco_opencl PROPERTIES
-  CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+gpureco_add_backend_library(gpureco_opencl SOURCES backend.cpp LIBRARIES gpureco_opencl_core)

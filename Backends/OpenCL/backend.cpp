@@ -1,14 +1,12 @@
 // The OpenCL backend as Base sees it, and the entry point of its library.
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "Backends/OpenCL/absent_drivers.hpp"
 #include "Backends/OpenCL/memory.hpp"
 #include "Backends/OpenCL/program_loader.hpp"
 #include "Backends/OpenCL/queue.hpp"
 #include "Backends/OpenCL/settings.hpp"
-#include "Backends/backend_library.hpp"
-#include "Backends/OpenCL/absent_drivers.hpp"
+#include "Backends/library_entry.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -55,7 +53,8 @@ class OpenclBackend final : public backend::Backend {
     std::vector<DeviceInfo> listed;
     listed.reserve(found_.size());
     for (const FoundDevice& device : found_)
-      describe_programs(listed.emplace_back(describe_device(device.facts, filter)), device.facts, settings);
+      describe_programs(listed.emplace_back(describe_device(device.facts, filter)), device.facts,
+                        settings);
     for (std::string& reason : why_drivers_are_absent())
       listed.emplace_back().unusable = std::move(reason);
     return listed;
@@ -64,15 +63,8 @@ class OpenclBackend final : public backend::Backend {
   std::unique_ptr<backend::Device> open(const DeviceInfo& wanted, const Settings& settings,
                                         const Logger& log) override {
     for (const FoundDevice& device : found_) {
-      if (device_id(device.facts) != wanted.id) continue;
-      try {
-        return std::make_unique<OpenclDevice>(device, settings, log);
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::device) throw;
-        throw Error(ErrorKind::no_device,
-                    fmt::format("cannot open {} (another process may hold it): {}", wanted.name,
-                                error.what()));
-      }
+      if (device_id(device.facts) == wanted.id)
+        return detail::open_device<OpenclDevice>(wanted, device, settings, log);
     }
     throw Error(ErrorKind::no_device, "OpenCL has listed no device with the id " + wanted.id);
   }
@@ -85,10 +77,5 @@ class OpenclBackend final : public backend::Backend {
 }  // namespace gpureco::opencl
 
 extern "C" const gpureco::detail::BackendLibrary* gpureco_backend_library() {
-  using namespace gpureco;
-  static constexpr detail::BackendLibrary library{
-      backend::interface_version, GPURECO_VERSION, []() -> std::unique_ptr<backend::Backend> {
-        return std::make_unique<opencl::OpenclBackend>();
-      }};
-  return &library;
+  return &gpureco::detail::library_of<gpureco::opencl::OpenclBackend>;
 }

@@ -1,6 +1,5 @@
 #include "Backends/OpenCL/context.hpp"
 
-#include <array>
 #include <utility>
 
 #include "Backends/OpenCL/host_guard.hpp"
@@ -10,10 +9,9 @@ namespace gpureco::opencl {
 Context::Context(FoundDevice device, Logger log)
     : device_(std::move(device)), log_(std::move(log)) {
   const HostGuard guard;
-  const std::array<cl_context_properties, 3> properties{
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device_.platform), 0};
-  handle_ = create(log_, "clCreateContext", clCreateContext, properties.data(), 1U, &device_.handle,
-                   nullptr, nullptr);
+  // The device implies its platform. The loader would refuse one that has no ICD file.
+  handle_ = create(log_, "clCreateContext", clCreateContext, nullptr, 1U, &device_.handle, nullptr,
+                   nullptr);
 }
 
 // The call of OpenCL 1.2, which later drivers keep; its successor is absent from older ones.

@@ -12,27 +12,12 @@
 namespace gpureco::opencl {
 namespace {
 
-/// Vendors mean different things by a compute unit. Counting units alone would put an integrated
-/// GPU before a large card.
-u32 lanes_per_compute_unit(const DeviceFacts& facts) {
-  constexpr std::pair<u32, u32> by_vendor[] = {
-      {detail::nvidia_vendor_id, 128}, {detail::amd_vendor_id, 64}, {detail::intel_vendor_id, 8}};
-  constexpr u32 of_other_gpus = 16;
-  if (facts.kind != DeviceKind::gpu) return std::max(facts.vector_width, 1U);
-  for (const auto& [vendor, lanes] : by_vendor) {
-    if (vendor == facts.vendor_id) return lanes;
-  }
-  return of_other_gpus;
-}
-
 bool is_on_platform(const DeviceFacts& facts, const std::string& wanted) {
   if (wanted.empty()) return true;
   const bool is_number = wanted.find_first_not_of("0123456789") == std::string::npos;
   if (is_number) return wanted == std::to_string(facts.platform_index);
   return detail::lower_case(facts.platform).find(detail::lower_case(wanted)) != std::string::npos;
 }
-
-std::string in_mebibytes(u64 bytes) { return fmt::format("{} MiB", bytes >> 20U); }
 
 }  // namespace
 
@@ -69,9 +54,9 @@ std::string why_unusable(const DeviceFacts& facts, const DeviceFilter& filter) {
 }
 
 double estimated_speed(const DeviceFacts& facts) {
-  constexpr double unknown_clock_ghz = 1;  // Some drivers report 0 MHz.
-  const double clock_ghz = facts.clock_mhz == 0 ? unknown_clock_ghz : facts.clock_mhz / 1000.0;
-  return clock_ghz * facts.compute_units * lanes_per_compute_unit(facts);
+  const u32 lanes = facts.kind == DeviceKind::gpu ? detail::gpu_lanes_per_unit(facts.vendor_id)
+                                                  : std::max(facts.vector_width, 1U);
+  return detail::estimated_speed(facts.compute_units, lanes, facts.clock_mhz);
 }
 
 std::string device_id(const DeviceFacts& facts) {
@@ -93,10 +78,10 @@ DeviceInfo describe_device(const DeviceFacts& facts, const DeviceFilter& filter)
       {{"version", facts.version},
        {"driver", facts.driver_version},
        {"compute units", std::to_string(facts.compute_units)},
-       {"clock", facts.clock_mhz == 0 ? "unknown" : fmt::format("{} MHz", facts.clock_mhz)},
+       {"clock", detail::clock_text(facts.clock_mhz)},
        {"vector width", std::to_string(facts.vector_width)},
-       {"memory", in_mebibytes(facts.memory_bytes)},
-       {"largest allocation", in_mebibytes(facts.max_allocation)},
+       {"memory", detail::in_mebibytes(facts.memory_bytes)},
+       {"largest allocation", detail::in_mebibytes(facts.max_allocation)},
        {"SPIR-V", facts.il_versions.empty() ? "no" : facts.il_versions},
        {"exact arithmetic", facts.divides_exactly && facts.keeps_denormals ? "yes" : "no"}});
   detail::identify(info, facts.uuid, facts.pci_address);

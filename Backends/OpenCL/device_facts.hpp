@@ -49,7 +49,6 @@ bool is_at_least(std::string_view version, unsigned major, unsigned minor);
 /// Why the device cannot be used; empty if it can.
 std::string why_unusable(const DeviceFacts& facts, const DeviceFilter& filter);
 
-/// In billions of float operations a second, roughly.
 double estimated_speed(const DeviceFacts& facts);
 
 std::string device_id(const DeviceFacts& facts);

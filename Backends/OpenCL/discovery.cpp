@@ -1,16 +1,18 @@
 #include "Backends/OpenCL/discovery.hpp"
 
 #include <CL/cl_ext.h>
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdlib>
 #include <sstream>
 
+#include "Backends/OpenCL/absent_drivers.hpp"
 #include "Backends/OpenCL/host_guard.hpp"
 #include "Backends/card.hpp"
-#include "Backends/OpenCL/absent_drivers.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -156,15 +158,39 @@ void add_devices(cl_platform_id platform, unsigned platform_index, std::vector<F
   }
 }
 
-std::vector<cl_platform_id> list_platforms() {
-  std::string reason = "no OpenCL platform is installed";
+/// Containers often get NVIDIA's library without the ICD file that tells the loader of it. Its
+/// objects work all the same, since each carries its driver's table of functions.
+void add_unregistered_nvidia(std::vector<cl_platform_id>& platforms, const Logger& log) {
+  const char* const chosen = std::getenv("OCL_ICD_VENDORS");
+  if (chosen != nullptr && *chosen != '\0') return;
+  void* const library = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  void* const entry =
+      library == nullptr ? nullptr : dlsym(library, "clGetExtensionFunctionAddress");
+  if (entry == nullptr) return;
+  const auto list = reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(
+      reinterpret_cast<void* (*)(const char*)>(entry)("clIcdGetPlatformIDsKHR"));
+  if (list == nullptr) return;
   try {
-    auto platforms = list_handles<cl_platform_id>("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR,
-                                                  clGetPlatformIDs);
-    if (!platforms.empty()) return platforms;
+    for (auto* const platform :
+         list_handles<cl_platform_id>("clIcdGetPlatformIDsKHR", CL_PLATFORM_NOT_FOUND_KHR, list)) {
+      if (std::ranges::count(platforms, platform) == 0) platforms.push_back(platform);
+    }
+  } catch (const Error& error) {
+    log.warning(fmt::format("NVIDIA's OpenCL library: {}", error.what()));
+  }
+}
+
+std::vector<cl_platform_id> list_platforms(const Logger& log) {
+  std::string reason = "no OpenCL platform is installed";
+  std::vector<cl_platform_id> platforms;
+  try {
+    platforms = list_handles<cl_platform_id>("clGetPlatformIDs", CL_PLATFORM_NOT_FOUND_KHR,
+                                             clGetPlatformIDs);
   } catch (const Error& error) {
     reason = error.what();
   }
+  add_unregistered_nvidia(platforms, log);
+  if (!platforms.empty()) return platforms;
   if (const auto absent = why_drivers_are_absent(); !absent.empty())
     throw Error(ErrorKind::no_device, fmt::format("{}", fmt::join(absent, "; ")));
   throw Error(ErrorKind::no_device,
@@ -175,7 +201,7 @@ std::vector<cl_platform_id> list_platforms() {
 
 std::vector<FoundDevice> discover_devices(const Logger& log) {
   const HostGuard guard;
-  const auto platforms = list_platforms();
+  const auto platforms = list_platforms(log);
   std::vector<FoundDevice> found;
   std::string failures;
   for (unsigned index = 0; index < platforms.size(); ++index) {

@@ -7,6 +7,7 @@
 
 #include "Backends/OpenCL/memory.hpp"
 #include "Backends/OpenCL/program.hpp"
+#include "Backends/polling.hpp"
 
 namespace gpureco::opencl {
 namespace {
@@ -14,14 +15,6 @@ namespace {
 /// CL_QUEUED down to CL_COMPLETE, which is 0, or an error below that.
 cl_int status_of(cl_event event) {
   return query<cl_int>("clGetEventInfo", clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-}
-
-/// How long to trust the bell before looking again: a part of the time waited so far, which is the
-/// most that a late or missing ring costs. Looking often would take the core from a CPU device.
-std::chrono::microseconds nap_after(std::chrono::steady_clock::duration waited, DeviceKind kind) {
-  using namespace std::chrono_literals;
-  const auto time = std::chrono::duration_cast<std::chrono::microseconds>(waited);
-  return kind == DeviceKind::cpu ? std::max(5000us, time / 2) : std::max(20us, time / 16);
 }
 
 }  // namespace
@@ -88,7 +81,8 @@ void CommandQueue::wait(std::size_t count, std::chrono::microseconds patience) {
   }
   const std::uint64_t seen = bell_.rings();
   if (status_of(last.event.get()) <= CL_COMPLETE) return;
-  bell_.sleep(seen, std::min(patience, nap_after(now - waiting_since_, context_->facts().kind)));
+  bell_.sleep(seen,
+              std::min(patience, detail::nap_after(now - waiting_since_, context_->facts().kind)));
 }
 
 backend::CommandState CommandQueue::retire() {

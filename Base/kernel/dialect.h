@@ -13,7 +13,7 @@
 #endif
 
 #if defined(__CUDACC__)
-// No backend runs CUDA. scripts/kernel-resources compiles for it, with OpenCL's functions supplied.
+// CUDA compiles the OpenCL source, with the functions of cmake/cuda_builtins.cuh.
 #define GR_FN static __device__ __forceinline__
 #define GR_GLOBAL
 #define GR_LOCAL

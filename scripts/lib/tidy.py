@@ -60,7 +60,8 @@ def batches(build: Path, wanted: set[Path]) -> dict[Flags, list[Path]]:
     every_path = {flag: None for flags in compiled.values() for flag in flags
                   if re.match(r"-(I|isystem|std=)", flag)}
     for file in sorted(wanted - compiled.keys()):
-        if file.suffix == ".cpp":
+        # Those of the CUDA backend are in no target only where the toolkit's headers are absent.
+        if file.suffix == ".cpp" and "/Backends/Cuda/" not in str(file):
             grouped[tuple(every_path)].append(file)
     return grouped
 

@@ -32,6 +32,7 @@ class Layers(unittest.TestCase):
         allowed: dict[str, list[str]] = {
             "Base": [], "Backends": ["Base/"], "Backends/Cpu": ["Base/"],
             "Backends/OpenCL": ["Base/", r"Backends/\w+\.hpp"],
+            "Backends/Cuda": ["Base/", r"Backends/\w+\.hpp"],
             "Kernels/Common": ["Base/"], "Kernels/Tpc": ["Base/", "Kernels/Common/"],
             "Standalone/Io": ["Base/", "Backends/backend_library.hpp"],
             "Standalone/Runner": ["Base/", "Backends/driver_environment.hpp", "Standalone/Io/"],
@@ -69,7 +70,8 @@ class Layers(unittest.TestCase):
                           for word in words.findall(file.read_text())], [])
 
     def test_base_names_no_backend(self) -> None:
-        self.assertEqual(uses(r'"opencl[".]|"cpu\.|\b(?:opencl|tbb)::|[^:]\bcpu::', "Base"), [])
+        names = r'"(?:opencl|cuda)[".]|"cpu\.|\b(?:opencl|cuda|tbb)::|[^:]\bcpu::'
+        self.assertEqual(uses(names, "Base"), [])
 
     def test_base_and_the_backends_name_no_kernel(self) -> None:
         kernels = {kernel for _, code in code_of("Kernels")
@@ -81,6 +83,10 @@ class Layers(unittest.TestCase):
         found = uses(r"<CL/|\bcl_[a-z]+\b|\bcl::|\bcl[A-Z]\w+\(", *LIBRARY, "Standalone")
         self.assertEqual({Path(use.split(":")[0]).parent for use in found},
                          {Path("Backends/OpenCL")})
+
+    def test_no_cuda_type_leaves_its_backend(self) -> None:
+        found = uses(r"<cuda\.h>|\bCU[a-z]+\b|\bcu[A-Z]\w+\(", *LIBRARY, "Standalone")
+        self.assertEqual({Path(use.split(":")[0]).parent for use in found}, {Path("Backends/Cuda")})
 
     def test_the_library_never_prints_exits_or_sets_the_locale(self) -> None:
         calls = r"f?printf|f?puts|perror|fmt::print|exit|_Exit|_exit|std::abort|setlocale"

@@ -108,7 +108,7 @@ class Test(BinaryTest):
         (self.folder / "a.ini").write_text("\nthraeds = 2\n")
         for line, message in {"": "give a command", "fly": "no command 'fly'",
                               "run": "--simulate", "run --simulate 1 -s 1": "--first",
-                              "run --simulate 1 --backend cuda": "cuda",
+                              "run --simulate 1 --backend hip": "hip",
                               "run --simulate 1 --detector star": "alice-run3",
                               "generate events --species quark": "quark",
                               "run --simulate 1 -o -": "standard output",

@@ -31,3 +31,10 @@ foreach(case IN LISTS cases)
   endif()
 endforeach()
 set_tests_properties(Package.installs PROPERTIES FIXTURES_SETUP prefix RESOURCE_LOCK opencl_program)
+
+if(GPURECO_PYTHON)
+  add_test(NAME Package.bundle
+    COMMAND "${GPURECO_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/bundle_test.py" "${PROJECT_BINARY_DIR}")
+  set_tests_properties(Package.bundle PROPERTIES
+    LABELS package RESOURCE_LOCK opencl_program SKIP_REGULAR_EXPRESSION "OK \\(skipped")
+endif()

@@ -28,13 +28,15 @@ inline std::ostream& operator<<(std::ostream& out, const Variant& variant) {
   return out << variant.name;
 }
 
-/// A process holds one PoCL, so the variant that needs another than the system's runs alone.
+/// A process holds one PoCL, so the variant that needs another than the system's runs alone. So
+/// does the one for which CTest puts the stand-in for NVIDIA's driver on LD_LIBRARY_PATH.
 /// cmake/gpureco_add_test.cmake has the same names. Each names its shape, or `debug.guards` would
 /// take the vector lanes away.
 inline std::vector<Variant> variants() {
   if (std::getenv("GPURECO_TEST_SPIRV") != nullptr) {
     return {{"spirv", "opencl", {"opencl.program=spirv", "launch.shape=cpu"}}};
   }
+  if (std::getenv("GPURECO_TEST_CUDA") != nullptr) return {{"cuda", "cuda", {}}};
   return {{"cpu_1_thread", "cpu", {"threads=1", "launch.shape=cpu"}},
           {"cpu_2_threads", "cpu", {"threads=2", "launch.shape=cpu"}},
           {"opencl", "opencl", {"opencl.program=source", "launch.shape=cpu"}},

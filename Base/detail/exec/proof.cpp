@@ -13,7 +13,7 @@ constexpr std::string_view passed = "passed";
 
 std::size_t hash_of_code(const Module& module) {
   constexpr std::hash<std::string_view> hash;
-  std::size_t sum = hash(module.source);
+  std::size_t sum = hash(module.source) + hash(module.ptx);
   for (const SpirvCode& code : module.spirv)
     sum += hash({reinterpret_cast<const char*>(code.words.data()), code.words.size_bytes()});
   return sum;
