@@ -1,8 +1,6 @@
 # The part of gpureco_add_kernels that makes PTX, for the CUDA backend. CUDAToolkit_ROOT chooses a
 # toolkit.
-string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" None _gpureco_has_build_type)
-option(GPURECO_WITH_CUDA "Embed PTX and build the CUDA backend where the toolkit is present"
-  ${_gpureco_has_build_type})
+option(GPURECO_WITH_CUDA "Embed PTX and build the CUDA backend where the toolkit is present" ON)
 
 # Gives nvcc and the folders of cuda.h, or nothing.
 function(_gpureco_find_cuda nvcc headers)

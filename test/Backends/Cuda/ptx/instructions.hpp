@@ -2,11 +2,17 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <type_traits>
 
 #include "test/Backends/Cuda/ptx/ptx.hpp"
 
 namespace gpureco::test::ptx {
+
+/// Thrown to end a launch.
+struct Stop {
+  Fault fault;
+};
 
 struct Thread {
   enum State { running, at_barrier, ended };
@@ -34,7 +40,7 @@ struct Thread {
   void set(u32 index, T value) {
     if constexpr (std::is_same_v<T, float>) {
       constexpr u32 canonical_nan = 0x7fffffff;
-      registers[index] = value != value ? canonical_nan : std::bit_cast<u32>(value);
+      registers[index] = std::isnan(value) ? canonical_nan : std::bit_cast<u32>(value);
     } else {
       registers[index] = static_cast<u64>(+value);
     }

@@ -14,13 +14,13 @@ namespace {
 /// What memory holds before it is written.
 constexpr std::byte garbage{0xcd};
 
-/// Throws a Fault.
+/// Throws a Stop.
 std::byte* target_of(const Thread& thread, const Instruction& access, std::size_t bytes) {
   const u64 address =
       access.base + ((thread.get<u64>(access.operands[0]) + access.offset) & access.mask);
   const std::span<std::byte> target = bytes_at(*thread.windows, address, bytes);
-  if (target.empty()) throw Fault::illegal_address;
-  if ((address & (bytes - 1)) != 0) throw Fault::misaligned_address;
+  if (target.empty()) throw Stop{Fault::illegal_address};
+  if ((address & (bytes - 1)) != 0) throw Stop{Fault::misaligned_address};
   return target.data();
 }
 
@@ -124,7 +124,7 @@ void add_accesses_and_jumps(InstructionSet& set) {
   };
   set["ret"] =
       set["exit"] = [](Thread& thread, const Instruction&) { thread.state = Thread::ended; };
-  set["trap"] = [](Thread&, const Instruction&) { throw Fault::trap; };
+  set["trap"] = [](Thread&, const Instruction&) { throw Stop{Fault::trap}; };
 }
 
 Fault run(const Kernel& kernel, u32 blocks, u32 threads, Windows windows, std::string& printed) {
@@ -138,8 +138,8 @@ Fault run(const Kernel& kernel, u32 blocks, u32 threads, Windows windows, std::s
   std::vector states(kernel.has_barrier ? threads : 1, first);
   try {
     for (u32 block = blocks; block-- > 0;) run_block(states, block, threads, windows);
-  } catch (const Fault& fault) {
-    return fault;
+  } catch (const Stop& stop) {
+    return stop.fault;
   }
   return Fault::none;
 }

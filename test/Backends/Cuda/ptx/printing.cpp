@@ -12,7 +12,7 @@ template <class T>
 T take(const Thread& thread, u64& address) {
   address = (address + sizeof(T) - 1) / sizeof(T) * sizeof(T);
   const std::span<std::byte> bytes = bytes_at(*thread.windows, address, sizeof(T));
-  if (bytes.empty()) throw Fault::illegal_address;
+  if (bytes.empty()) throw Stop{Fault::illegal_address};
   address += sizeof(T);
   T value;
   std::memcpy(&value, bytes.data(), sizeof value);
