@@ -47,8 +47,10 @@ class Test(unittest.TestCase):
             self.skipTest("PoCL, which plays the part, or the OpenCL backend is absent")
         vendor = self.folder / "vendor"
         vendor.mkdir()
-        (vendor / "libnvidia-opencl.so.1").symlink_to(pocl)
-        machine = {"LD_LIBRARY_PATH": f"{vendor}:{pocl.parent}", "OPENCL_VENDOR_PATH": str(vendor)}
+        # An empty library that needs PoCL. Behind a link, PoCL would not find its own files.
+        output_of("g++", "-shared", "-Wl,--no-as-needed", pocl,
+                  "-o", vendor / "libnvidia-opencl.so.1")
+        machine = {"LD_LIBRARY_PATH": str(vendor), "OPENCL_VENDOR_PATH": str(vendor)}
         output_of(self.binary, "run", "--simulate", 1, "--particles", 20, "--backend", "opencl",
                   **machine)
         (vendor / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
