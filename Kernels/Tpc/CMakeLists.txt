@@ -20,6 +20,7 @@ gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
 add_library(gpureco_tpc STATIC
   tracking.cpp
   detail/geometry.cpp
+  detail/known_event.cpp
   detector.cpp
   detector_text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "Kernels/Tpc/detail/known_event.hpp"
 #include "Kernels/Tpc/find/steps.hpp"
 #include "Kernels/Tpc/fit/steps.hpp"
 #include "Kernels/Tpc/grid/steps.hpp"
@@ -113,6 +114,7 @@ Tracking::Tracking(Reconstruction& rec, const Detector& detector)
   add<detail::MergeStep>("merge", geometry);
   add<detail::AssembleStep>("assemble", geometry);
   add<detail::FitStep>("fit", geometry);
+  prove_with({{"clusters", detail::known_event(detector, value(parameters_).field)}});
 }
 
 void Tracking::change(std::string_view key, std::string_view value) {

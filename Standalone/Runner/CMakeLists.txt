@@ -2,6 +2,8 @@ add_library(gpureco_runner STATIC
   workflow.cpp
   detail/cli/command_line.cpp
   detail/cli/program.cpp
+  detail/commands/check.cpp
+  detail/commands/check_part.cpp
   detail/commands/command.cpp
   detail/commands/compare.cpp
   detail/commands/config.cpp
@@ -11,8 +13,10 @@ add_library(gpureco_runner STATIC
   detail/commands/help.cpp
   detail/commands/main.cpp
   detail/commands/run.cpp
+  detail/commands/stream_checks.cpp
   detail/commands/tune.cpp
   detail/process/console.cpp
+  detail/process/own_program.cpp
   detail/process/progress.cpp
   detail/process/supervisor.cpp
   detail/process/warnings.cpp
@@ -30,10 +34,12 @@ add_library(gpureco_runner STATIC
   detail/ranks/messages.cpp
   detail/ranks/mpi_thread.cpp
   detail/run/event_loop.cpp
+  detail/run/proven_devices.cpp
   detail/run/recorder.cpp
   detail/run/run_report.cpp
   detail/run/selection.cpp
-  detail/run/supervised_chain.cpp)
+  detail/run/supervised_chain.cpp
+  detail/run/trial.cpp)
 add_library(gpureco::runner ALIAS gpureco_runner)
 target_link_libraries(gpureco_runner
   PUBLIC gpureco::base gpureco_io

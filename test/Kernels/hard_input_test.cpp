@@ -4,6 +4,7 @@
 #include <limits>
 #include <random>
 
+#include "Kernels/Tpc/detail/known_event.hpp"
 #include "Standalone/Tpc/simulation/sector_frames.hpp"
 #include "test/Kernels/tracker.hpp"
 #include "test/support/backends.hpp"
@@ -119,6 +120,19 @@ TEST(LaneWidth, ChangesNoBitForAnyMassFieldGasOrMomentum) {
     if (const auto difference = first_difference(run("auto").results(), scalar.results())) {
       ADD_FAILURE() << "seed " << seed << ": " << difference->description;
     }
+  }
+}
+
+TEST(KnownEvent, GivesEveryStageWork) {
+  for (const char* preset : {"alice-run1", "alice-run3"}) {
+    const tpc::Detector detector = tpc::detector(preset);
+    const tpc::Tracks tracks =
+        Tracker(on_cpu(), detector)(tpc::detail::known_event(detector, -0.0015F));
+    EXPECT_GE(tracks.size(), 12U) << preset;
+    const auto bridges_the_gap = [&](const tpc::Track& track) {
+      return track.cluster_count > detector.rows.size() * 2 / 3;
+    };
+    EXPECT_TRUE(std::ranges::any_of(tracks, bridges_the_gap)) << preset;
   }
 }
 

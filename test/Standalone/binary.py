@@ -45,6 +45,13 @@ class BinaryTest(unittest.TestCase):
         link.symlink_to(BUILD / "test/Standalone" / link.name)
         return f"./{link.name}"
 
+    def scripted_driver(self, script: str) -> dict[str, str]:
+        """The environment for the test driver's GPUs, with a cache of this test's own."""
+        self.need_module("opencl")
+        return {"OCL_ICD_VENDORS": str(BUILD / "test/Backends/OpenCL/libgpureco_test_driver.so"),
+                "GPURECO_TEST_SCRIPT": script, "XDG_CACHE_HOME": str(self.folder / "cache"),
+                "POCL_CACHE_DIR": str(BUILD / "test/cache/pocl")}
+
     def gpureco(self, line: str, *more: str | Path, code: int = 0, wrapper: str = "",
                 env: dict[str, str] | None = None, **options: Any) -> Result:
         """Run the binary in the scratch folder, and check its exit code."""

@@ -78,6 +78,10 @@ class Test(BinaryTest):
         self.with_blocking("clReleaseContext", code=0)
         self.assert_same_tracks("out", "reference")
 
+    def test_a_long_event_on_an_idle_host_is_not_stuck(self) -> None:
+        self.gpureco(f"{RUN} -n 1 --backend opencl --proof off", env=self.scripted_driver("slow"))
+        self.assertGreater(self.report()["events"][0]["median_ms"], 1500 + 2000 + 1000)
+
     def test_ctrl_c_leaves_whole_files_and_a_report_that_agrees(self) -> None:
         process = self.start("run --simulate 10000 --particles 10 --backend cpu --in-flight 2 "
                              "-o out --json run.json")

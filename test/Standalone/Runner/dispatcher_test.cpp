@@ -88,20 +88,9 @@ TEST(Ranks, ACutOffMessageIsRefused) {
   }
 }
 
-TEST(Ranks, ANodesRanksGoRoundItsUsableGpusAndShareItsCores) {
-  std::vector<DeviceInfo> devices(5);
-  for (const int gpu : {1, 2, 4}) devices[gpu].kind = DeviceKind::gpu;
-  devices[2].unusable = "another was asked for";
-  const auto device_of = [&](int rank, bool only_gpus) {
-    return device_for({.rank = 7, .rank_on_node = rank}, devices, only_gpus);
-  };
-  EXPECT_EQ(device_of(0, true), &devices[1]);
-  EXPECT_EQ(device_of(1, false), &devices[4]);
-  EXPECT_EQ(device_of(2, true), &devices[1]);
-  devices[1].unusable = devices[4].unusable = "broken";
-  EXPECT_EQ(device_of(1, true), nullptr);
-  EXPECT_EQ(device_of(1, false), &devices[3]);
-
+TEST(Ranks, ANodesRanksTakeTurnsAtItsDevicesAndShareItsCores) {
+  EXPECT_EQ(turn_of({.rank = 7, .rank_on_node = 2, .ranks_on_node = 4}), 2U);
+  EXPECT_FALSE(turn_of({.rank = 7, .ranks_on_node = 1}));
   EXPECT_EQ(threads_for({.ranks_on_node = 4}, 64, 64), 16U);
   EXPECT_EQ(threads_for({.ranks_on_node = 4}, 64, 8), 8U);
   EXPECT_EQ(threads_for({.ranks_on_node = 4}, 2, 2), 1U);

@@ -26,6 +26,7 @@ class LookUp : public Processor {
         codes_(plan.input<u32>("codes")),
         signals_(plan.output<u32>("signals", Count::per_input())) {
     plan.download(signals_);
+    plan.load(kernels::module());
   }
   void enqueue(Step& step) const override {
     step.copy(codes_, signals_);

@@ -56,11 +56,18 @@ inline constexpr Setting against =
          "The second side: a backend, a settings file, or a list of KEY=VALUE with commas; "
          "by default opencl, or cpu if the first side is not cpu");
 
+inline constexpr Setting check_part{
+    .key = "check.part",
+    .type = SettingType::choice,
+    .preset = "all",
+    .help = "Run only this part of check, on one device and in this process, as for a debugger",
+    .choices = "all|proof|streams|speed"};
+
 inline constexpr Setting seed =
     integer("simulation.seed", "seed", "1", 0, 1e15, "Of the first event. Each next one adds 1");
 
 inline constexpr Setting table[] = {
-    first, count, simulate, preload,  event_column, output, json,        qa,      report, trace,
-    quiet, runs,  warmup,   duration, resume,       mpi,    faulty_rank, against, seed};
+    first, count, simulate, preload,  event_column, output, json,        qa,      report,     trace,
+    quiet, runs,  warmup,   duration, resume,       mpi,    faulty_rank, against, check_part, seed};
 
 }  // namespace gpureco::runner::option

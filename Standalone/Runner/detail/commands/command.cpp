@@ -10,7 +10,7 @@ std::span<const Command> commands() {
           "run", "PATH...", "Reconstruct the events of files and folders; - is standard input",
           "output,json,qa,report,PHYSICS,ANALYSIS,backend,threads,runs,first,count,config,set",
           "simulate,trace,device,gpu-only,program,in-flight,batch,memory,warmup,preload,duration,"
-          "resume,timeout-ms,on-failure,inject-fault,event-column,quiet",
+          "resume,timeout-ms,on-failure,proof,cross-check,inject-fault,event-column,quiet",
           "events/ --output results/ --report run.html", run_command},
       Command{"generate", "PATH", "Write simulated events to a folder or an .h5 file",
               "count,seed,SIMULATION,PHYSICS,set", "config,quiet", "events/ -n 10",
@@ -27,6 +27,9 @@ std::span<const Command> commands() {
               tune_command},
       Command{"devices", "", "List the devices, with their rank or why they are unusable",
               "backend,gpu-only,config,set", "", "--backend opencl", devices_command},
+      Command{"check", "[PATH...]", "Prove, test and time every usable device",
+              "json,backend,device,PHYSICS,config,set", "program,threads,timeout-ms",
+              "--json check.json", check_command},
       Command{"config", "", "Print the effective settings as a file that loads back", "config,set",
               "", "--backend opencl --timeout-ms 5000 > mine.ini", config_command},
   };

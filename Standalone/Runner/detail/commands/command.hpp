@@ -25,6 +25,8 @@ ExitCode convert_command(const Invocation& invocation);
 ExitCode compare_command(const Invocation& invocation);
 ExitCode tune_command(const Invocation& invocation);
 ExitCode devices_command(const Invocation& invocation);
+ExitCode check_command(const Invocation& invocation);
+ExitCode check_part_command(const Invocation& invocation);
 ExitCode config_command(const Invocation& invocation);
 
 /// What `tune` takes unless it is given.

@@ -104,10 +104,12 @@ class Run {
   /// A rank without a device stays in its job, which decides what follows.
   void open_device(std::optional<SupervisedChain>& chain) try {
     Settings settings = as_observers_need(invocation_.settings);
-    if (job_) settings = settings_for_rank(job_->place(), settings, invocation_.supervisor);
-    chain.emplace(invocation_, settings, selection_.workflow());
+    if (job_) settings = settings_for_rank(job_->place(), settings);
+    chain.emplace(invocation_, settings, selection_.workflow(),
+                  job_ ? turn_of(job_->place()) : std::nullopt);
     if (is_first_) warn_of_unused_program(*chain);
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) return;
     if (!job_ || exit_code_for(error.kind()) != ExitCode::no_device) throw;
     invocation_.log.error(error.what());
     recorder_.stop("it has no usable device");

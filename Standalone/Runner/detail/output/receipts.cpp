@@ -1,32 +1,13 @@
 #include "Standalone/Runner/detail/output/receipts.hpp"
 
 #include <fmt/core.h>
-#include <link.h>
 
 #include <sstream>
 
 #include "Standalone/Io/detail/csv/writer.hpp"
+#include "Standalone/Runner/detail/process/own_program.hpp"
 
 namespace gpureco::runner::detail {
-namespace {
-
-/// The executable's notes, among them the linker's hash of all its code and data. Unlike the
-/// file's bytes, they stay the same when it is installed or stripped.
-std::string build_notes() {
-  std::string notes;
-  const auto read_first = [](dl_phdr_info* object, std::size_t, void* text) {
-    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type != PT_NOTE) continue;
-      const auto* start = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
-      static_cast<std::string*>(text)->append(start, segment.p_memsz);
-    }
-    return 1;
-  };
-  ::dl_iterate_phdr(read_first, &notes);
-  return notes;
-}
-
-}  // namespace
 
 Fingerprint physics_fingerprint(const Invocation& invocation, const Workflow& workflow) {
   const Settings& settings = invocation.settings;

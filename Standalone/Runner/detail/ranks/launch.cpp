@@ -8,7 +8,6 @@
 #include <cstdlib>
 
 #include "Base/base_settings.hpp"
-#include "Base/registry.hpp"
 
 namespace gpureco::runner::detail {
 
@@ -36,29 +35,16 @@ void refuse_unjoined(int ranks) {
                           ranks));
 }
 
-const DeviceInfo* device_for(const Place& place, std::span<const DeviceInfo> devices,
-                             bool only_gpus) {
-  std::vector<const DeviceInfo*> usable;
-  for (const DeviceInfo& device : devices) {
-    if (device.unusable.empty() && (!only_gpus || device.kind == DeviceKind::gpu)) {
-      usable.push_back(&device);
-    }
-  }
-  if (usable.empty()) return nullptr;
-  // Of one backend, since two may reach the same card.
-  const DeviceInfo* best = std::ranges::min(usable, {}, &DeviceInfo::kind);
-  std::erase_if(usable, [&](const DeviceInfo* device) {
-    return device->kind != best->kind || device->backend != best->backend;
-  });
-  return usable.size() < 2 ? nullptr
-                           : usable[static_cast<std::size_t>(place.rank_on_node) % usable.size()];
+std::optional<unsigned> turn_of(const Place& place) {
+  if (place.ranks_on_node == 1) return std::nullopt;
+  return static_cast<unsigned>(place.rank_on_node);
 }
 
 unsigned threads_for(const Place& place, unsigned node_cores, unsigned own_cores) {
   return std::max(std::min(node_cores / static_cast<unsigned>(place.ranks_on_node), own_cores), 1U);
 }
 
-Settings settings_for_rank(const Place& place, Settings settings, Supervisor& supervisor) {
+Settings settings_for_rank(const Place& place, Settings settings) {
   if (place.rank != settings.integer(option::faulty_rank))
     settings.set(setting::inject_fault.key, "none");
   if (place.ranks_on_node == 1) return settings;
@@ -70,13 +56,6 @@ Settings settings_for_rank(const Place& place, Settings settings, Supervisor& su
     const unsigned own_cores = is_known ? static_cast<unsigned>(CPU_COUNT(&own)) : node_cores;
     settings.set(setting::threads.key, std::to_string(threads_for(place, node_cores, own_cores)),
                  origin);
-  }
-  const Supervisor::DeviceCall call(supervisor, "listing the devices");
-  const std::vector<DeviceInfo> devices = builtin_backends().devices(settings);
-  const bool only_gpus = settings.text(setting::backend) == "auto";
-  if (const DeviceInfo* device = device_for(place, devices, only_gpus)) {
-    settings.set(setting::backend.key, device->backend, origin);
-    settings.set(setting::device.key, device->id, origin);
   }
   return settings;
 }

@@ -1,26 +1,21 @@
 #include "Standalone/Runner/detail/run/supervised_chain.hpp"
 
-#include "Base/base_settings.hpp"
+#include "Standalone/Runner/detail/run/proven_devices.hpp"
 
 namespace gpureco::runner::detail {
 namespace {
 
 constexpr std::chrono::milliseconds progress_period(500);
 
-std::uint64_t completed_commands(const Reconstruction& rec) {
-  std::uint64_t calls = 0;
-  for (const Timer& timer : rec.timers()) calls += timer.calls;
-  return calls;
-}
-
 }  // namespace
 
 SupervisedChain::SupervisedChain(const Invocation& invocation, const Settings& settings,
-                                 const Workflow& workflow)
+                                 const Workflow& workflow, std::optional<unsigned> turn)
     : supervisor_(invocation.supervisor), workflow_(workflow) {
+  const Settings proven = with_proven_devices(invocation, settings, turn);
   const Supervisor::DeviceCall call(supervisor_, "opening the device and building the kernels");
   rec_ = std::make_unique<Reconstruction>(
-      settings,
+      proven,
       [log = invocation.log](LogLevel level, std::string_view text) { log.write(level, text); });
   chain_ = &workflow.add_chain(*rec_);
 }
@@ -50,11 +45,9 @@ void SupervisedChain::wait(const Event& event) {
   const std::stop_token interruption = supervisor_.interruption();
   std::uint64_t completed = 0;
   while (!event.wait(progress_period, interruption) && !interruption.stop_requested()) {
-    // A GPU that works leaves the host idle. Without timers, only the library can judge.
-    const std::uint64_t before = std::exchange(completed, completed_commands(*rec_));
-    if (completed != before || rec_->settings().text(setting::timers) == "off") {
-      supervisor_.note_progress();
-    }
+    // A GPU that works leaves the host idle.
+    const std::uint64_t before = std::exchange(completed, rec_->progress());
+    if (completed != before) supervisor_.note_progress();
   }
 }
 

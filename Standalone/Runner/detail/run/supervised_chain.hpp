@@ -7,8 +7,10 @@ namespace gpureco::runner::detail {
 
 class SupervisedChain {
  public:
-  /// Opens a device. `workflow` must outlive this object.
-  SupervisedChain(const Invocation& invocation, const Settings& settings, const Workflow& workflow);
+  /// Opens a device that has proven itself; `turn` is that of `with_proven_devices`.
+  /// `workflow` must outlive this object.
+  SupervisedChain(const Invocation& invocation, const Settings& settings, const Workflow& workflow,
+                  std::optional<unsigned> turn = {});
   SupervisedChain(const SupervisedChain&) = delete;
   SupervisedChain& operator=(const SupervisedChain&) = delete;
   ~SupervisedChain();

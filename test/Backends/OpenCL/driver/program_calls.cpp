@@ -26,6 +26,7 @@ cl_program create_from_source(cl_context, cl_uint, const char** texts, const siz
 
 cl_program create_from_il(cl_context, const void*, size_t, cl_int* status) {
   if (fails("clCreateProgramWithIL")) return refuse<cl_program>(injected_error, status);
+  if (state().script.il == Il::crashes) std::abort();
   if (state().script.il == Il::refused) return refuse<cl_program>(CL_INVALID_VALUE, status);
   return make_program(scripted_binary, true, status);
 }
@@ -56,6 +57,7 @@ cl_int build_on_pocl(ProgramObject& program, const std::string& options) {
 cl_int build(cl_program handle, cl_uint, const cl_device_id*, const char* options,
              void (*)(cl_program, void*), void*) {
   if (fails("clBuildProgram")) return injected_error;
+  if (state().record.device.crashes) std::abort();
   state().record.build_options = options;
   if (!state().script.failed_build_log.empty()) return CL_BUILD_PROGRAM_FAILURE;
   auto& program = object<ProgramObject>(handle);

@@ -101,7 +101,11 @@ cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool, size_t offset, 
   // Memory that nothing writes reads as zeros, and so as an error record without an error.
   if (real(queue) == nullptr) std::memset(to, 0, bytes);
   return command("clEnqueueReadBuffer", queue, event, [&](cl_command_queue on) {
-    return pocl().clEnqueueReadBuffer(on, real(from), CL_FALSE, offset, bytes, to, 0, {}, {});
+    const cl_int code =
+        pocl().clEnqueueReadBuffer(on, real(from), CL_TRUE, offset, bytes, to, 0, {}, {});
+    if (state().record.device.spoils_reads && offset != 0 && bytes > 1024)
+      *static_cast<char*>(to) ^= 1;
+    return code;
   });
 }
 
@@ -194,6 +198,7 @@ cl_int release_queue(cl_command_queue queue) {
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   if (fails("clWaitForEvents")) return injected_error;
+  if (state().script.is_slow) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   std::unique_lock lock(state().mutex);
   const auto has_ended = [](cl_event event) {
     return object<EventObject>(event).status <= CL_COMPLETE;

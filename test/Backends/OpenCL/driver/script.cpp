@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 #include "test/Backends/OpenCL/driver/objects.hpp"
@@ -41,10 +42,27 @@ void begin(State& shared, const Script& script) {
   }
 }
 
+Script first_script() {
+  const char* const words = std::getenv("GPURECO_TEST_SCRIPT");
+  const auto has = [&](const char* word) { return words != nullptr && std::strstr(words, word); };
+  Script script;
+  script.is_slow = has("slow");
+  script.forwards = has("forwards");
+  Device& first = script.platforms[0][0];
+  first.crashes = has("crashes");
+  first.spoils_reads = has("wrong");
+  if (has("inexact")) first.float_config = CL_FP_DENORM;
+  if (has("fatal-il")) {
+    first.il_version = "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2";
+    script.il = Il::crashes;
+  }
+  if (has("second")) script.platforms[1] = {{.name = "Second GPU", .compute_units = 1}};
+  return script;
+}
+
 State* first_state() {
-  const char* const blocking_call = std::getenv("GPURECO_TEST_BLOCKING_CALL");
   auto* const shared = new State;
-  begin(*shared, {.blocking_call = blocking_call == nullptr ? "" : blocking_call});
+  begin(*shared, first_script());
   return shared;
 }
 

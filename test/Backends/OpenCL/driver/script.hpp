@@ -2,7 +2,7 @@
 // scripted devices, which either do nothing or forward their work to PoCL, with scripted faults.
 //
 // A program that plays no script finds one GPU that does nothing. The variable
-// GPURECO_TEST_BLOCKING_CALL then names a function that never returns.
+// GPURECO_TEST_SCRIPT then changes that: see `first_script`.
 #pragma once
 
 #include <CL/cl_ext.h>
@@ -36,13 +36,15 @@ struct Device {
   cl_device_fp_config float_config =
       CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   cl_device_info failing_query = 0;
+  bool crashes = false;       ///< At its first build.
+  bool spoils_reads = false;  ///< One bit is wrong in each download of some length.
   cl_uint vendor_id = 0;
   std::string extensions = "";  ///< Those that identify a card are answered with the next two.
   cl_uint pci_bus = 0;
   cl_uchar uuid_byte = 0;  ///< All sixteen.
 };
 
-enum class Il { accepted, refused, without_kernels };
+enum class Il { accepted, refused, without_kernels, crashes };
 enum class Profiling { works, queue_refused, times_refused };
 enum class Kernels { finish, never_finish, fail, fail_after_running };
 enum class Callbacks { on_time, early, late, never };
@@ -66,6 +68,7 @@ struct Script {
   Callbacks callbacks = Callbacks::on_time;
   long failing_call = 0;           ///< Counted from 1, since `play`.
   std::string blocking_call = "";  ///< A function that never returns.
+  bool is_slow = false;            ///< Each command takes 0.1 s, during which the host is idle.
 };
 
 /// What the driver has seen since `play`.
