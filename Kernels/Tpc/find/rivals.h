@@ -9,8 +9,9 @@
 #include "Kernels/Tpc/find/candidates.h"
 #include "Kernels/Tpc/find/curve.h"
 
-/// Rivals share at least so many clusters.
-enum { min_shared_clusters = 4 };
+/// A candidate has a rival if it lost so many clusters, and to one by this lead over all others.
+/// Tracks that cross more steeply share fewer, and are not mistaken for each other.
+enum { min_lost_clusters = 10, min_rival_lead = 4 };
 
 /// Two circles cross twice at most.
 enum { max_crossings = 2 };
@@ -23,18 +24,22 @@ GR_FN void find_rivals(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL 
     GR_GLOBAL const Entry* column = table + column_start(geometry->rows, i);
     const vint own = lane_indices(i);
     vint owned = splat_int(0);
+    vint losses = splat_int(0);
     vint rival = splat_int(0);  // By Boyer and Moore's majority vote.
     vint lead = splat_int(0);
     for (u32 row = 0; row < geometry->rows; ++row) {
       const vint owner = owners_of(claims, clusters_on(column, row));
       const vmask lost = (owner != (int)none) & (owner != own);
       owned += count_of(owner == own);
+      losses += count_of(lost);
       rival = (lost & (lead == 0)) ? owner : rival;
       lead += count_of(lost & (owner == rival)) - count_of(lost & (owner != rival));
     }
+    const vmask has_rival = (lead >= (int)min_rival_lead) & (losses >= (int)min_lost_clusters) &
+                            (owned >= (int)min_piece_clusters);
     GR_FOR_LANES (lane) {
-      const u32 shared = (u32)int_lane_of(lead, lane);
-      if (shared < min_shared_clusters || int_lane_of(owned, lane) < min_piece_clusters) continue;
+      const u32 shared = (u32)int_lane_of(has_rival ? lead : splat_int(0), lane);
+      if (shared == 0) continue;
       const u32 other = (u32)int_lane_of(rival, lane);
       store_max(&candidates[i + lane].rival.bits, claim_of(other, shared));
       store_max(&candidates[other].rival.bits, claim_of(i + lane, shared));
