@@ -18,7 +18,7 @@ inline constexpr Setting preload =
     flag("input.preload", "preload", "false", "Read all events before the first one runs");
 inline constexpr Setting event_column =
     text("input.event_column", "event-column", "",
-         "The columns that tell the events of one file apart, as run,event");
+         "The columns that tell the events of one file apart, as run,event; or none");
 
 inline constexpr Setting output =
     text("output.path", "output", "",
