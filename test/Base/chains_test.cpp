@@ -172,6 +172,22 @@ TEST_P(Chains, AgreeWithTheCpuBackendOrSayWhereNot) {
   EXPECT_ERROR(first_difference(reference, chain.submit(codes).get()), usage, "keep_steps");
 }
 
+TEST_P(Chains, CompareAnEventWhateverCameBeforeIt) {
+  const auto after = [&](std::size_t earlier_size) {
+    SampleChain& chain = start_chain();
+    chain.add<Improvised>("partial", [](Plan& plan) {
+      return [roomy = plan.output<u32>("roomy", plan.capacity("room"))](Step& step) {
+        step.fill(roomy.sub(0, step.input_size()), static_cast<u32>(step.input_size()));
+      };
+    });
+    chain.submit(valid_codes(earlier_size), {.keep_steps = true}).get(patience);
+    return chain.submit(valid_codes(10), {.keep_steps = true}).get(patience);
+  };
+  const Results reference = after(20);
+  EXPECT_FALSE(first_difference(reference, after(30))) << "it left other bytes";
+  EXPECT_FALSE(first_difference(reference, after(500))) << "it made a capacity grow";
+}
+
 TEST_P(Chains, ThatAreFullGiveUpAtADeadlineOrAStop) {
   SampleChain& chain = start_held_chain({"backlog=0"});
   const auto first = chain.submit(counting(3), {.deadline = 0s});

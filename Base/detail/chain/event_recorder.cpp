@@ -141,10 +141,12 @@ void EventRecorder::prepare_new_buffers(bool is_off) {
     const PlannedBuffer& buffer = plan_.buffers[i];
     if (buffer.first_step != step_ || buffer.is_submitted()) continue;
     const bool is_zeroed = is_off || buffer.role == BufferRole::accumulator;
-    if (!is_zeroed && !debug.poison && !debug.guards) continue;
+    // What a kernel leaves unwritten must not compare as an earlier event left it.
+    const bool is_poisoned = debug.poison || (buffer.is_compared && batch_.front()->keep_steps);
+    if (!is_zeroed && !is_poisoned && !debug.guards) continue;
     Place place = whole(i);
     place.extent = workspace_.layout.ranges()[i].extent;
-    if (is_zeroed || debug.poison) commands_.fill(place, is_zeroed ? std::byte{0} : poison_byte);
+    if (is_zeroed || is_poisoned) commands_.fill(place, is_zeroed ? std::byte{0} : poison_byte);
     place.extent = place.guard;
     commands_.fill(place, guard_byte);
   }

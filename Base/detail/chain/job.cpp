@@ -70,9 +70,11 @@ void Job::run_batch(Executor& executor, Workspace& workspace, Batch batch) {
   run_batch(executor, workspace, {kept, batch.end()});
 }
 
-// What earlier events taught the chain must not keep out one that fits without it.
+// What earlier events taught the chain must not keep out one that fits without it, nor show
+// in the buffers of one that is compared.
 void Job::run_within_memory(Executor& executor, Workspace& workspace, Batch batch) {
   workspace.least_capacities = workspace.learnt_capacities;
+  if (batch.front()->keep_steps) std::ranges::fill(workspace.least_capacities, 0);
   const bool has_learnt =
       std::ranges::any_of(workspace.least_capacities, [](u32 least) { return least != 0; });
   try {
