@@ -1,7 +1,6 @@
 #include "Standalone/Io/detail/text/cells.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 #include <cstring>
 
 namespace gpureco::io::detail {
@@ -85,7 +84,9 @@ bool is_spreadsheet_error(std::string_view cell) {
 }
 
 std::string unescaped(std::string_view cell) {
-  return boost::replace_all_copy(std::string(cell), "\"\"", "\"");
+  std::string text(cell);
+  for (std::size_t at = 0; (at = text.find("\"\"", at)) != text.npos; ++at) text.erase(at, 1);
+  return text;
 }
 
 std::string excerpt(std::string_view text) {
