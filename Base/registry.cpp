@@ -136,6 +136,12 @@ detail::ChosenDevice detail::open_best_device(const BackendRegistry& registry,
     const bool is_host = info.backend == host_backend_name(registry);
     try {
       auto device = backend->open(info, settings, log);
+      if (choice.devices.size() > 1 && wish_of(settings).wants_several()) {
+        log.warning(
+            fmt::format("a process uses one device, here {} of the {} that were chosen; "
+                        "start one MPI rank for each",
+                        info.id, choice.devices.size()));
+      }
       return {std::move(backend), std::move(device), info, choice.reason, is_host};
     } catch (const Error& error) {
       if (!leaves_choice_open(settings) || is_host || error.kind() == ErrorKind::settings) throw;

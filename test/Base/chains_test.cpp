@@ -177,7 +177,8 @@ TEST_P(Chains, CompareAnEventWhateverCameBeforeIt) {
     SampleChain& chain = start_chain();
     chain.add<Improvised>("partial", [](Plan& plan) {
       return [roomy = plan.output<u32>("roomy", plan.capacity("room"))](Step& step) {
-        step.fill(roomy.sub(0, step.input_size()), static_cast<u32>(step.input_size()));
+        step.fill(roomy.sub(0, std::min<std::size_t>(step.input_size(), 40)),
+                  static_cast<u32>(step.input_size()));
       };
     });
     chain.submit(valid_codes(earlier_size), {.keep_steps = true}).get(patience);

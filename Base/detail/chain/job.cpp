@@ -70,20 +70,24 @@ void Job::run_batch(Executor& executor, Workspace& workspace, Batch batch) {
   run_batch(executor, workspace, {kept, batch.end()});
 }
 
-// What earlier events taught the chain must not keep out one that fits without it, nor show
-// in the buffers of one that is compared.
+// What earlier events taught the chain must not keep out one that fits without it. Nor may it show
+// in the buffers of one that is compared, if that can do without.
 void Job::run_within_memory(Executor& executor, Workspace& workspace, Batch batch) {
-  workspace.least_capacities = workspace.learnt_capacities;
-  if (batch.front()->keep_steps) std::ranges::fill(workspace.least_capacities, 0);
+  const auto run = [&](bool as_learnt) {
+    workspace.least_capacities = workspace.learnt_capacities;
+    if (!as_learnt) std::ranges::fill(workspace.least_capacities, 0);
+    run_until_it_fits(executor, workspace, batch);
+  };
+  const bool is_compared = batch.front()->keep_steps;
   const bool has_learnt =
-      std::ranges::any_of(workspace.least_capacities, [](u32 least) { return least != 0; });
+      std::ranges::any_of(workspace.learnt_capacities, [](u32 least) { return least != 0; });
   try {
-    return run_until_it_fits(executor, workspace, batch);
+    return run(!is_compared);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::out_of_memory || !has_learnt) throw;
+    const ErrorKind curable = is_compared ? ErrorKind::kernel : ErrorKind::out_of_memory;
+    if (error.kind() != curable || !has_learnt) throw;
   }
-  std::ranges::fill(workspace.least_capacities, 0);
-  run_until_it_fits(executor, workspace, batch);
+  run(is_compared);
 }
 
 void Job::run_until_it_fits(Executor& executor, Workspace& workspace, Batch batch) {
