@@ -82,7 +82,9 @@ inline constexpr Setting proof{
     .key = "proof",
     .type = SettingType::choice,
     .preset = "auto",
-    .help = "A device must give a known answer before its first event. With auto, one that was asked for by name only gets a warning. again ignores the verdicts of earlier runs",
+    .help =
+        "A device must give a known answer before its first event. With auto, one that was asked "
+        "for by name only gets a warning. again ignores the verdicts of earlier runs",
     .choices = "auto|required|again|off",
     .option = "proof"};
 inline constexpr Setting cross_check{

@@ -88,7 +88,8 @@ void Chain::prove_with(std::initializer_list<NamedInput> inputs) {
   detail::Submission event;
   event.take(declared, inputs, {});
   for (detail::HostBytes& input : event.inputs)
-    input = detail::bytes_of(HostBuffer<std::byte>(std::vector(input.data, input.data + input.size)));
+    input =
+        detail::bytes_of(HostBuffer<std::byte>(std::vector(input.data, input.data + input.size)));
   declared.known_inputs = std::move(event.inputs);
   declared.known_steps = declared.steps.size();
 }

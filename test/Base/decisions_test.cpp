@@ -61,7 +61,8 @@ TEST(DeviceChoice, FollowsTheSettingsOrFails) {
   EXPECT_ERROR(choice({old_gpu}, "far"), no_device, "backend = far");
 }
 
-DeviceInfo view_of(DeviceInfo card_seen, const char* pci_address, const char* uuid, const char* inexact = "") {
+DeviceInfo view_of(DeviceInfo card_seen, const char* pci_address, const char* uuid,
+                   const char* inexact = "") {
   card_seen.pci_address = pci_address;
   card_seen.uuid = uuid;
   card_seen.inexact = inexact;

@@ -42,7 +42,8 @@ TEST_F(Proof, NamesWhatDiffersAndFailsTheDevice) {
   EXPECT_ERROR(event_on(with_known_event(proving())), device, "Paper GPU failed its proof",
                "after step square, the buffer squares differs in element 0");
   EXPECT_ERROR(with_known_event(proving()).prove(), device, "failed its proof");
-  EXPECT_ERROR(event_on(proving().add_chain<SampleChain>()), device, "failed its proof", "self_test");
+  EXPECT_ERROR(event_on(proving().add_chain<SampleChain>()), device, "failed its proof",
+               "self_test");
   EXPECT_ERROR(proving({"device=paper", "proof=required"}), device, "failed its proof");
   EXPECT_EQ(event_on(with_known_event(proving({"on_failure=fallback"}))).backend(), "cpu");
 }
@@ -64,7 +65,8 @@ TEST_F(Proof, LetsAutoTakeTheNextDeviceAndThenTheCpu) {
 
   script->wrong_gpus = 0;
   script->fails_builds = true;
-  EXPECT_TRUE(mentions(proving({"backend=auto"}).device_choice(), {"backend cpu", "scripted build"}));
+  EXPECT_TRUE(
+      mentions(proving({"backend=auto"}).device_choice(), {"backend cpu", "scripted build"}));
 }
 
 TEST_F(Proof, IsGivenOnceForEachProgram) {
@@ -107,7 +109,8 @@ TEST_F(Proof, GoesOnWithOneEventInN) {
   script->spoils_reads = true;
   EXPECT_NE(signals(chain.submit(counting(9))), squares(counting(9)));
   EXPECT_EQ(event_on(chain).backend(), "cpu");
-  EXPECT_TRUE(mentions(rec->failure().value().what(), {"cross-check", "signals differs in element 0"}));
+  EXPECT_TRUE(
+      mentions(rec->failure().value().what(), {"cross-check", "signals differs in element 0"}));
 }
 
 }  // namespace

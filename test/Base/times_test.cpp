@@ -48,8 +48,8 @@ TEST(DeviceTimes, OfAnyValueAreInOrderAndSumToNoMoreThanTheWhole) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 500; ++trial) {
     detail::Timers timers(0);
-    auto commands =
-        twenty_commands({timers.timer(TimerKind::step, "chain", "a"), timers.timer(TimerKind::step, "chain", "b")});
+    auto commands = twenty_commands(
+        {timers.timer(TimerKind::step, "chain", "a"), timers.timer(TimerKind::step, "chain", "b")});
     for (auto& command : commands) {
       auto& [start, end] = *command.device_times;
       if (random() % 4 == 0) (random() % 2 == 0 ? start : end) ^= random() >> random() % 64;

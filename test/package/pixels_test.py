@@ -65,9 +65,9 @@ class Test(BinaryTest):
                    for v in pixels if dice.random() < 0.2 + module / 20}
         lines = [f"{m},{u},{v},{charge}\n" for (m, u, v), charge in charges.items()]
         (self.folder / "events").mkdir()
-        for name, rows in (("a", dice.sample(lines, len(lines))), ("b", ["3,0,0,1\n"]),
-                           ("c", ["0,5,6,0\n"]), ("d", []), ("e", lines)):
-            (self.folder / f"events/{name}.csv").write_text("module,u,v,charge\n" + "".join(rows))
+        for name, rows in (("a", "".join(dice.sample(lines, len(lines)))), ("b", "3,0,0,1\n"),
+                           ("c", "0,5,6,0\n"), ("d", ""), ("e", "".join(lines))):
+            (self.folder / f"events/{name}.csv").write_text("module,u,v,charge\n" + rows)
         (self.folder / "modules.csv").write_text(
             "module,x,y,z,u_x,u_y,u_z,v_x,v_y,v_z\n7,0,0,7,1,0,0,0,1,0\n0,0,0,0,1,0,0,0,1,0\n")
         errors = self.gpureco(f"{RUN} --modules modules.csv --backend cpu --batch 5 -o out",

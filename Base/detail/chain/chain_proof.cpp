@@ -53,7 +53,8 @@ std::string difference_in_downloads(const ChainPlan& plan, const EventOutput& gi
     const std::span ours(download.bytes.data, download.bytes.size);
     const std::span theirs(known.downloads[i].bytes.data, known.downloads[i].bytes.size);
     if (std::ranges::equal(ours, theirs)) continue;
-    const auto byte = static_cast<std::size_t>(std::ranges::mismatch(ours, theirs).in1 - ours.begin());
+    const auto byte =
+        static_cast<std::size_t>(std::ranges::mismatch(ours, theirs).in1 - ours.begin());
     return fmt::format("the buffer {} differs in element {}", download.buffer->name,
                        byte / download.type.size);
   }
@@ -138,10 +139,10 @@ void prove_chain(const std::shared_ptr<Scheduler>& scheduler, const SharedBindin
   } catch (const Error& error) {
     executor.finish(Executor::Times::dropped);
     if (runtime.watchdog().has_failed() || error.kind() == ErrorKind::cancelled) throw;
-    const Error unproven(error.kind(),
-                         fmt::format("the device {} could not give its proof for the chain {}: {}",
-                                     runtime.device().info().name, scheduler->chain().plan().name,
-                                     error.what()));
+    const Error unproven(
+        error.kind(),
+        fmt::format("the device {} could not give its proof for the chain {}: {}",
+                    runtime.device().info().name, scheduler->chain().plan().name, error.what()));
     if (runtime.proof_rules().is_required) throw runtime.watchdog().fail(unproven);
     runtime.log().warning(unproven.what());
   }
@@ -161,10 +162,10 @@ void cross_check(const Job& job) {
     }
     const std::string how = difference(job.scheduler->chain().plan(), *given, *known);
     if (how.empty()) continue;
-    throw runtime.watchdog().fail(WrongAnswer(fmt::format(
-        "the device {} failed a cross-check, and does not give the CPU's bits: {}{}",
-        runtime.device().info().name, how,
-        period == 1 ? "" : ". Its results since the last cross-check are in doubt")));
+    throw runtime.watchdog().fail(WrongAnswer(
+        fmt::format("the device {} failed a cross-check, and does not give the CPU's bits: {}{}",
+                    runtime.device().info().name, how,
+                    period == 1 ? "" : ". Its results since the last cross-check are in doubt")));
   }
 }
 

@@ -37,7 +37,8 @@ struct Device::Logs {
   std::vector<Logger> all;
 };
 
-Device::Device(const BackendRegistry& registry, const Settings& settings, const PassedOver& passed_over, const Logger& log)
+Device::Device(const BackendRegistry& registry, const Settings& settings,
+               const PassedOver& passed_over, const Logger& log)
     : opened_with_(settings.entries()),
       logs_(std::make_shared<Logs>(log)),
       log_(LogLevel::debug, std::bind_front(&Logs::write, logs_)),

@@ -14,7 +14,8 @@ namespace gpureco::detail {
 class Device : public std::enable_shared_from_this<Device> {
  public:
   /// Opens the best that the settings allow.
-  Device(const BackendRegistry& registry, const Settings& settings, const PassedOver& passed_over, const Logger& log);
+  Device(const BackendRegistry& registry, const Settings& settings, const PassedOver& passed_over,
+         const Logger& log);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();

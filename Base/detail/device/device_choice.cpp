@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 #include <functional>
+#include <tuple>
 
+#include "Base/base_settings.hpp"
 #include "Base/detail/util/text.hpp"
 #include "Base/error.hpp"
-#include "Base/base_settings.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -98,7 +98,8 @@ std::vector<DeviceInfo> all_of_list(std::span<const DeviceInfo> devices, const D
   std::erase_if(unusable, [](const DeviceInfo& device) { return device.unusable.empty(); });
   for (const std::string_view id : items_of(wish.device)) {
     if (std::ranges::count(usable, id, &DeviceInfo::id) != 0) continue;
-    throw Error(ErrorKind::no_device, no_device_message(unusable, fmt::format("{} with the id {}", backend, id)));
+    throw Error(ErrorKind::no_device,
+                no_device_message(unusable, fmt::format("{} with the id {}", backend, id)));
   }
   return usable;
 }
@@ -129,7 +130,8 @@ bool DeviceWish::is_all() const { return lower_case(device) == "all"; }
 
 // A name may have commas too.
 bool DeviceWish::is_list() const {
-  return device.find(',') != std::string::npos && std::ranges::any_of(items_of(device), looks_like_id);
+  return device.find(',') != std::string::npos &&
+         std::ranges::any_of(items_of(device), looks_like_id);
 }
 
 DeviceWish wish_of(const Settings& settings) {
@@ -137,7 +139,8 @@ DeviceWish wish_of(const Settings& settings) {
 }
 
 bool leaves_choice_open(const Settings& settings) {
-  return lower_case(settings.text(setting::backend)) == "auto" && settings.text(setting::device).empty();
+  return lower_case(settings.text(setting::backend)) == "auto" &&
+         settings.text(setting::device).empty();
 }
 
 bool is_same_card(const DeviceInfo& a, const DeviceInfo& b) {
@@ -148,13 +151,15 @@ bool is_same_card(const DeviceInfo& a, const DeviceInfo& b) {
 
 std::string PassedOver::add(DeviceInfo device, const std::string& reason) {
   device.unusable = reason;
-  return fmt::format("passing over {}, because {}", devices_.emplace_back(std::move(device)).name, reason);
+  return fmt::format("passing over {}, because {}", devices_.emplace_back(std::move(device)).name,
+                     reason);
 }
 
 void PassedOver::mark(std::span<DeviceInfo> listed) const {
   for (DeviceInfo& device : listed) {
     for (const DeviceInfo& tried : devices_) {
-      if (tried.backend == device.backend && tried.id == device.id) device.unusable = tried.unusable;
+      if (tried.backend == device.backend && tried.id == device.id)
+        device.unusable = tried.unusable;
     }
   }
 }
@@ -175,7 +180,8 @@ void rank_devices(std::vector<DeviceInfo>& devices, const DeviceWish& wish) {
 DeviceChoice choose_device(std::span<const DeviceInfo> listed, std::string_view wanted_backend,
                            std::string_view host_backend, const DeviceWish& wish) {
   const auto chosen = [](std::vector<DeviceInfo> devices, std::string_view why) {
-    std::string reason = fmt::format("backend {} on {}: {}", devices[0].backend, devices[0].name, why);
+    std::string reason =
+        fmt::format("backend {} on {}: {}", devices[0].backend, devices[0].name, why);
     return DeviceChoice{std::move(devices), std::move(reason)};
   };
   if (wish.is_list())
@@ -194,8 +200,8 @@ DeviceChoice choose_device(std::span<const DeviceInfo> listed, std::string_view 
   }
   if (wish.is_all() && others.size() > 1) return chosen(others, "the settings ask for all devices");
   if ((!is_auto || wish.is_by_name()) && hosts.size() + others.size() > 0) {
-    return chosen(hosts.empty() ? others : hosts,
-                  is_auto ? "the settings ask for this device" : "the settings ask for this backend");
+    return chosen(hosts.empty() ? others : hosts, is_auto ? "the settings ask for this device"
+                                                          : "the settings ask for this backend");
   }
   if (hosts.empty()) throw Error(ErrorKind::no_device, no_device_message(devices, wanted_backend));
   return chosen(hosts, "auto takes it because " + why_no_gpu(devices));

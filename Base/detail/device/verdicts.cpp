@@ -16,7 +16,8 @@ ProofRules proof_rules(const Settings& settings, const DeviceInfo& device, bool 
   rules.is_on = is_host ? proof == "again" : proof != "off";
   rules.may_be_replaced = !is_host && leaves_choice_open(settings);
   rules.tests_at_start = rules.is_on && (rules.is_required || rules.may_be_replaced);
-  rules.only_warns = !rules.is_required && (wish_of(settings).is_by_name() || !device.inexact.empty());
+  rules.only_warns =
+      !rules.is_required && (wish_of(settings).is_by_name() || !device.inexact.empty());
   rules.cross_check = is_host ? 0 : static_cast<u64>(settings.integer(setting::cross_check));
   return rules;
 }
@@ -25,9 +26,11 @@ Verdicts::Verdicts(const DeviceInfo& device, const Settings& settings)
     : cache_(device.cache_folder, ".proof"),
       device_(fmt::format("{} {} {}\n", device.backend, device.id, device.name)),
       are_trusted_(settings.text(setting::proof) != "again") {
-  for (const auto& [name, value] : device.properties) device_ += fmt::format("{}: {}\n", name, value);
+  for (const auto& [name, value] : device.properties)
+    device_ += fmt::format("{}: {}\n", name, value);
   for (const auto& [key, entry] : settings.entries()) {
-    if (key.starts_with(device.backend + ".")) device_ += fmt::format("{} = {}\n", key, entry.value);
+    if (key.starts_with(device.backend + "."))
+      device_ += fmt::format("{} = {}\n", key, entry.value);
   }
 }
 

@@ -8,9 +8,9 @@
 namespace gpureco::detail {
 
 struct ProofRules {
-  bool is_on = false;         ///< A known answer comes before a chain's first event.
+  bool is_on = false;           ///< A known answer comes before a chain's first event.
   bool tests_at_start = false;  ///< The self-test comes when the device opens.
-  bool is_required = false;  ///< A proof that cannot be given fails the device too.
+  bool is_required = false;     ///< A proof that cannot be given fails the device too.
   bool only_warns = false;
   bool may_be_replaced = false;  ///< Nobody asked for this device, so another may take its place.
   u64 cross_check = 0;           ///< One event in so many runs on the host too.
@@ -24,7 +24,8 @@ class WrongAnswer : public Error {
   explicit WrongAnswer(const std::string& message) : Error(ErrorKind::device, message) {}
 };
 
-/// They hold for one device with its driver and its backend's settings, and lie beside its programs.
+/// They hold for one device with its driver and its backend's settings, and lie beside its
+/// programs.
 class Verdicts {
  public:
   Verdicts(const DeviceInfo& device, const Settings& settings);

@@ -148,10 +148,10 @@ ErrorRecord Executor::read_errors(Region& slot, u32 least_launches) {
   if (slot.role == Region::Role::event) least_launches = launches_;
   const auto missing = static_cast<std::int32_t>(least_launches - record.launches);
   if (missing <= 0 || !runtime_.proof_rules().is_on) return record;
-  throw runtime_.watchdog().fail(Error(
-      ErrorKind::device,
-      fmt::format("the device {} reported success for kernels that it did not run: {} left no trace, on stream {}",
-                  runtime_.device().info().name, missing, stream_)));
+  throw runtime_.watchdog().fail(
+      Error(ErrorKind::device, fmt::format("the device {} reported success for kernels that it did "
+                                           "not run: {} left no trace, on stream {}",
+                                           runtime_.device().info().name, missing, stream_)));
 }
 
 void Executor::clear_errors(Region& slot) {

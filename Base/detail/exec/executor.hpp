@@ -31,8 +31,8 @@ class Executor {
   enum class Times { counted, dropped };
   std::optional<TimeSpan> finish(Times use = Times::counted);
 
-  /// Waits for all commands, and gives the slot's error record. Fails the device if that shows fewer
-  /// launches than it was given: in a user's slot, `least_launches` since the slot was made.
+  /// Waits for all commands, and gives the slot's error record. Fails the device if that shows
+  /// fewer launches than it was given: in a user's slot, `least_launches` since the slot was made.
   ErrorRecord read_errors(Region& slot, u32 least_launches = 0);
   void clear_errors(Region& slot);
 

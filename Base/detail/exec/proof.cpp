@@ -33,7 +33,9 @@ class Bench {
  public:
   Bench(Runtime& runtime, std::size_t data_bytes)
       : runtime_(runtime),
-        lease_(runtime.arena().lease_slot({"a proof", slot_header_bytes + data_bytes, {},
+        lease_(runtime.arena().lease_slot({"a proof",
+                                           slot_header_bytes + data_bytes,
+                                           {},
                                            std::make_shared<std::vector<BufferPlace>>()})),
         data_{nullptr, &lease_.slot(), Space::slot, {slot_header_bytes, data_bytes}, {}} {
     commands_.fill(header_of(lease_.slot()), std::byte{0});
@@ -100,8 +102,9 @@ void prove(Runtime& runtime, std::string_view subject, std::span<const Module* c
     verdicts.keep(key, verdict.emplace(difference.empty() ? passed : difference));
   }
   if (verdict == passed) return;
-  const std::string message = fmt::format(
-      "the device {} failed its proof, and does not give the CPU's bits: {}", device.name, *verdict);
+  const std::string message =
+      fmt::format("the device {} failed its proof, and does not give the CPU's bits: {}",
+                  device.name, *verdict);
   if (runtime.proof_rules().only_warns)
     return runtime.log().warning(message + ". It runs, because it was asked for");
   runtime.refuse(WrongAnswer(message));

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "Base/base_settings.hpp"
+#include "Base/detail/exec/proof.hpp"
 #include "Base/detail/exec/stream_state.hpp"
 #include "Base/detail/util/shortage.hpp"
 #include "Base/detail/util/text.hpp"
-#include "Base/detail/exec/proof.hpp"
 
 namespace gpureco::detail {
 namespace {
@@ -18,7 +18,8 @@ Runtime::Parts completed(Runtime::Parts parts, const PassedOver& passed_over) {
   if (parts.arena) {
     parts.arena->device().share(parts.registry, parts.settings, parts.log);
   } else {
-    const auto device = std::make_shared<Device>(parts.registry, parts.settings, passed_over, parts.log);
+    const auto device =
+        std::make_shared<Device>(parts.registry, parts.settings, passed_over, parts.log);
     parts.arena = std::make_shared<Arena>(device, parts.settings);
     parts.log.info(device->choice());
   }
@@ -53,8 +54,8 @@ Fault fault_of(const Settings& settings) {
 
 /// The same physics and limits, with nothing that asks for the failed device or its kind.
 Settings fallback_settings(Settings settings, const std::string& host_backend) {
-  for (const Setting& reset :
-       {setting::device, setting::gpu_only, setting::inject_fault, setting::launch_shape, setting::proof}) {
+  for (const Setting& reset : {setting::device, setting::gpu_only, setting::inject_fault,
+                               setting::launch_shape, setting::proof}) {
     settings.set(reset.key, reset.preset);
   }
   settings.set(setting::memory_initial.key, "0");
@@ -203,7 +204,8 @@ std::shared_ptr<Runtime> Runtime::reference() {
     plain.set(reset.key, reset.preset);
   plain.set(setting::timeout_ms.key, "0");
   if (proof_rules_.cross_check == 0) plain.set(setting::threads.key, "1");
-  if (device().is_host() && kernels_.style() == ShapeStyle::cpu) plain.set(setting::launch_shape.key, "gpu");
+  if (device().is_host() && kernels_.style() == ShapeStyle::cpu)
+    plain.set(setting::launch_shape.key, "gpu");
   return reference_ = start({plain, {}, parts_.registry, nullptr, nullptr});
 }
 

@@ -6,9 +6,9 @@
 #include <mutex>
 #include <vector>
 
+#include "Base/detail/device/verdicts.hpp"
 #include "Base/detail/exec/workers.hpp"
 #include "Base/detail/memory/heap.hpp"
-#include "Base/detail/device/verdicts.hpp"
 
 namespace gpureco::detail {
 

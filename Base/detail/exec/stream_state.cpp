@@ -167,7 +167,8 @@ void StreamState::submit_front(Executor& executor) {
     if (command.kind != Command::Kind::launch) return executor.run_front(taken_);
     auto slot = std::ranges::find_if(launched_, is_known);
     if (slot == launched_.end()) {
-      slot = launched_.insert(slot, {command.place.buffer->shared_from_this(), command.place.region->clearings_done});
+      slot = launched_.insert(
+          slot, {command.place.buffer->shared_from_this(), command.place.region->clearings_done});
     }
     executor.run_front(taken_);
     ++slot->launches;

@@ -105,8 +105,7 @@ bool DiskCache::store(std::string_view key, std::string_view binary) const {
   if (folder_.empty()) return false;
   std::error_code ignored;
   fs::create_directories(folder_, ignored);
-  if (!write_entry(path_of(key), entry_header(key, binary), binary))
-    return false;
+  if (!write_entry(path_of(key), entry_header(key, binary), binary)) return false;
   remove_old_entries(folder_, extension_);
   return true;
 }

@@ -1,4 +1,5 @@
-// Built programs and verdicts on disk. The cache only ever saves time: whatever is wrong with it is a miss.
+// Built programs and verdicts on disk. The cache only ever saves time: whatever is wrong with it is
+// a miss.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,8 @@ class DiskCache {
   static constexpr std::size_t max_entries = 64;
 
   /// With an empty folder it keeps nothing. Caches with other extensions may share the folder.
-  DiskCache(std::string folder, std::string_view extension) : folder_(std::move(folder)), extension_(extension) {}
+  DiskCache(std::string folder, std::string_view extension)
+      : folder_(std::move(folder)), extension_(extension) {}
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
   [[nodiscard]] std::optional<std::string> find(std::string_view key) const;

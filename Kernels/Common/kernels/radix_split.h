@@ -100,7 +100,8 @@ GR_FN bool find_long_part(GR_GLOBAL const Key* keys, u32 shift, u32 limit, u32* 
   return false;
 }
 
-/// Sorts [first, past) of `from` into the same range of `to`, and overwrites that of `from`.
+/// Sorts [first, past) of `from` into the same range of `to`. It reorders that of `from`, but
+/// keeps it whole and stable, so a second call does no harm: PoCL 7.1 makes one, from SPIR-V.
 GR_FN void sort_alone(Items from, Items to, u32 first, u32 past) {
   // For each split whose parts are being looked through: its end, and the lowest bit that it used.
   u32 ends[max_split_depth];
@@ -119,6 +120,7 @@ GR_FN void sort_alone(Items from, Items to, u32 first, u32 past) {
       ends[depth] = end;
       shifts[depth] = split(from, to, begin, end, trend.varying);
       if (shifts[depth] != 0) {
+        if (depth == 0) copy_items(to, from, begin, end);
         ++depth;
         end = begin;
       }
