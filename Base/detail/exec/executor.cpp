@@ -143,11 +143,14 @@ HostBytes Executor::read_now(const Place& place) {
 }
 
 ErrorRecord Executor::read_errors(Region& slot, u32 least_launches) {
-  ErrorRecord record;
-  std::memcpy(&record, read_now(header_of(slot, sizeof record)).data, sizeof record);
+  // Other streams' kernels may be counting meanwhile, so the count is read only where it is needed.
+  const bool checks_count = runtime_.proof_rules().is_on;
+  const std::size_t bytes = checks_count ? sizeof(ErrorRecord) : offsetof(ErrorRecord, launches);
+  ErrorRecord record{};
+  std::memcpy(&record, read_now(header_of(slot, bytes)).data, bytes);
   if (slot.role == Region::Role::event) least_launches = launches_;
   const auto missing = static_cast<std::int32_t>(least_launches - record.launches);
-  if (missing <= 0 || !runtime_.proof_rules().is_on) return record;
+  if (missing <= 0 || !checks_count) return record;
   throw runtime_.watchdog().fail(
       Error(ErrorKind::device, fmt::format("the device {} reported success for kernels that it did "
                                            "not run: {} left no trace, on stream {}",
