@@ -15,7 +15,7 @@ using SharedBinding = std::shared_ptr<const ChainBinding>;
 std::shared_ptr<Submission> run_apart(const std::shared_ptr<Scheduler>& scheduler,
                                       SharedBinding binding, Executor& executor,
                                       const EventRequest& request) {
-  const auto event = std::make_shared<Submission>();
+  auto event = std::make_shared<Submission>();
   event->inputs = request.inputs;
   event->configuration = request.configuration;
   event->keep_steps = event->outcome.has_steps = request.keep_steps;

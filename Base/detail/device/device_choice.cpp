@@ -177,25 +177,24 @@ void rank_devices(std::vector<DeviceInfo>& devices, const DeviceWish& wish) {
   for (DeviceInfo& device : devices) device.rank = device.unusable.empty() ? ++rank : 0;
 }
 
-DeviceChoice choose_device(std::span<const DeviceInfo> listed, std::string_view wanted_backend,
+DeviceChoice choose_device(std::span<const DeviceInfo> devices, std::string_view wanted_backend,
                            std::string_view host_backend, const DeviceWish& wish) {
-  const auto chosen = [](std::vector<DeviceInfo> devices, std::string_view why) {
-    std::string reason =
-        fmt::format("backend {} on {}: {}", devices[0].backend, devices[0].name, why);
-    return DeviceChoice{std::move(devices), std::move(reason)};
+  const auto chosen = [](std::vector<DeviceInfo> pool, std::string_view why) {
+    std::string reason = fmt::format("backend {} on {}: {}", pool[0].backend, pool[0].name, why);
+    return DeviceChoice{std::move(pool), std::move(reason)};
   };
   if (wish.is_list())
-    return chosen(all_of_list(listed, wish, wanted_backend), "the settings ask for these devices");
+    return chosen(all_of_list(devices, wish, wanted_backend), "the settings ask for these devices");
   const bool is_auto = wanted_backend == "auto";
-  std::vector devices(listed.begin(), listed.end());
-  if (wish.is_all() || (is_auto && !wish.is_by_name())) devices = without_the_inexact(devices);
+  std::vector pool(devices.begin(), devices.end());
+  if (wish.is_all() || (is_auto && !wish.is_by_name())) pool = without_the_inexact(pool);
   const auto is_host = [&](const DeviceInfo& device) { return device.backend == host_backend; };
-  const auto hosts = usable_of(devices, is_host);
-  const auto others = best_and_its_equals(usable_of(devices, std::not_fn(is_host)));
+  const auto hosts = usable_of(pool, is_host);
+  const auto others = best_and_its_equals(usable_of(pool, std::not_fn(is_host)));
 
   const bool has_gpu = !others.empty() && others[0].kind == DeviceKind::gpu;
   if (is_auto && has_gpu) {
-    const std::string passed = wish.is_by_name() ? "" : unusable_gpus(devices);
+    const std::string passed = wish.is_by_name() ? "" : unusable_gpus(pool);
     return chosen(others, "auto takes the best usable GPU" + (passed.empty() ? "" : "; " + passed));
   }
   if (wish.is_all() && others.size() > 1) return chosen(others, "the settings ask for all devices");
@@ -203,8 +202,8 @@ DeviceChoice choose_device(std::span<const DeviceInfo> listed, std::string_view 
     return chosen(hosts.empty() ? others : hosts, is_auto ? "the settings ask for this device"
                                                           : "the settings ask for this backend");
   }
-  if (hosts.empty()) throw Error(ErrorKind::no_device, no_device_message(devices, wanted_backend));
-  return chosen(hosts, "auto takes it because " + why_no_gpu(devices));
+  if (hosts.empty()) throw Error(ErrorKind::no_device, no_device_message(pool, wanted_backend));
+  return chosen(hosts, "auto takes it because " + why_no_gpu(pool));
 }
 
 }  // namespace gpureco::detail

@@ -62,8 +62,8 @@ std::string line(std::string_view label, const std::string& text) {
 }
 
 std::string device_text(const DeviceShare& share, bool is_alone) {
-  const std::string name = fmt::format("{} (backend {}{})", share.device.name, share.device.backend,
-                                       share.program.empty() ? "" : ", program " + share.program);
+  std::string name = fmt::format("{} (backend {}{})", share.device.name, share.device.backend,
+                                 share.program.empty() ? "" : ", program " + share.program);
   if (is_alone && !share.has_failed) return name;
   return fmt::format("{}{}: {} event{}{}{}", name, share.host.empty() ? "" : " on " + share.host,
                      share.events, share.events == 1 ? "" : "s",
