@@ -111,16 +111,15 @@ GR_FN void sort_alone(Items from, Items to, u32 first, u32 past) {
   u32 end = past;
   bool was_split = false;
   do {
-    const Trend trend = trend_of(depth == 0 ? from.keys : to.keys, begin + 1, end, 1);
+    const Trend trend = trend_of(from.keys, begin + 1, end, 1);
     if (depth == 0 && trend.falls == 0) copy_items(from, to, begin, end);
-    if (depth != 0 && trend.falls != 0) copy_items(to, from, begin, end);
     if (trend.falls != 0 && trend.rises == 0) turn_round(from, to, begin, end);
     if (trend.falls != 0 && trend.rises != 0) {
       was_split = true;
       ends[depth] = end;
       shifts[depth] = split(from, to, begin, end, trend.varying);
       if (shifts[depth] != 0) {
-        if (depth == 0) copy_items(to, from, begin, end);
+        copy_items(to, from, begin, end);
         ++depth;
         end = begin;
       }
