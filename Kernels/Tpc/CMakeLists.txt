@@ -18,6 +18,7 @@ gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
          merge/matching.h merge/assembly.h fit/output.h)
 
 add_library(gpureco_tpc STATIC
+  calibration.cpp
   tracking.cpp
   detail/geometry.cpp
   detail/known_event.cpp
