@@ -185,7 +185,8 @@ class Simulator {
 
 }  // namespace
 
-SimulatedEvent simulate(const Detector& detector, const SimulationOptions& options, u64 seed) {
+SimulatedEvent simulate(const Detector& detector, const SimulationOptions& options, u64 seed,
+                        const Calibration&) {
   return Simulator(detector, options, seed).run();
 }
 

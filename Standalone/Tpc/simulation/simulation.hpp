@@ -1,15 +1,24 @@
-// Seeded events with their truth. docs/command-line.md describes the model.
+// Seeded events with their truth. docs/simulation.md describes the model.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <vector>
 
+#include "Kernels/Tpc/calibration.hpp"
 #include "Kernels/Tpc/detector.hpp"
 #include "Kernels/Tpc/event.h"
 
 namespace gpureco::tpc::app {
 
 enum class Species { electron, muon, pion, kaon, proton };
+
+/// GeV/c^2
+constexpr double mass_of(Species species) {
+  constexpr std::array masses = {0.000511, 0.105658, 0.139570, 0.493677, 0.938272};
+  return masses.at(static_cast<std::size_t>(species));
+}
+constexpr double k0s_mass = 0.497611;
 
 enum class Spectrum {
   thermal,  ///< dN/dpT ~ pT exp(-2 pT / mean_pt)
@@ -33,6 +42,8 @@ struct SimulationOptions {
   bool material = true;                         ///< Multiple scattering and ionisation loss.
   bool curlers = false;                         ///< Follow particles after they turn inward.
   std::size_t max_clusters = std::size_t{1} << 26;  ///< More are an error of the kind `settings`.
+  u32 decays = 0;   ///< K0s that decay to two charged pions, beside `particles`.
+  u32 cosmics = 0;  ///< Muons from above that cross the whole detector, likewise.
 };
 
 /// Global frame, cm and GeV/c.
@@ -51,6 +62,14 @@ struct Particle {
   int charge = 0;
   bool primary = true;
   u32 clusters = 0;
+  double time = 0;    ///< In a frame: of its collision, in bins from the frame's start.
+  bool whole = true;  ///< In a frame: none of its charge arrives before the start or after the end.
+};
+
+/// A K0s that decayed.
+struct Decay {
+  ParticleState state;             ///< Where it decayed, and its momentum.
+  std::array<u32, 2> daughters{};  ///< Indices of particles: the positive pion, then the negative.
 };
 
 struct Truth {
@@ -66,11 +85,14 @@ struct SimulatedEvent {
   std::vector<Cluster> clusters;  ///< By sector, row and z, as a readout gives them.
   Truth truth;
   std::vector<double> collision_z;  ///< cm
+  std::vector<Decay> decays;
 };
 
-/// The same arguments give the same event.
+/// The same arguments give the same event. Particles follow the calibration's field map, if it has
+/// one, in place of `options.bz`, and clusters are displaced by what its correction undoes.
 ///
 ///     const auto event = simulate(detector("alice-run3"), {.particles = 2000}, 1);
-SimulatedEvent simulate(const Detector& detector, const SimulationOptions& options, u64 seed);
+SimulatedEvent simulate(const Detector& detector, const SimulationOptions& options, u64 seed,
+                        const Calibration& calibration = {});
 
 }  // namespace gpureco::tpc::app
