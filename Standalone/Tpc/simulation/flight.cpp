@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "Standalone/Tpc/simulation/maps.hpp"
+
 namespace gpureco::tpc::app {
 namespace {
 
@@ -19,6 +21,21 @@ double stopping_power(const Gas& gas, double beta_gamma) {
 }
 
 }  // namespace
+
+double restricted_loss(const Gas& gas, double beta_gamma, double largest_transfer) {
+  constexpr double plasma_constant = 28.816;  // eV / sqrt(mol/cm^3)
+  const double squared = beta_gamma * beta_gamma;
+  const double beta2 = squared / (1 + squared);
+  const double excitation = gas.mean_excitation * gev_per_ev;
+  const double plasma = plasma_constant * std::sqrt(gas.density * gas.z_over_a) * gev_per_ev;
+  const double possible = 2 * electron_mass * squared;
+  const double logarithm =
+      std::log(possible * std::min(possible, largest_transfer) / (excitation * excitation));
+  const double screening =
+      std::log1p(squared * plasma * plasma / (excitation * excitation) / std::numbers::e);
+  return 0.5 * bethe_constant * gas.z_over_a * gas.density *
+         std::max(logarithm - beta2 - screening, 0.0) / beta2;
+}
 
 Flight Flight::from_birth(const Particle& particle) {
   const ParticleState& at = particle.birth;
@@ -38,6 +55,22 @@ void Flight::advance(double path, double bz) {
   position += pt * rotation * (path_per_momentum * chord_per_arc);
   z += pz * path_per_momentum;
   pt *= rotation * rotation;
+}
+
+// Bz turns it along a helix. Br, which is small, turns it in one kick halfway.
+void Flight::advance(double path, const FieldMap& field) {
+  const double path_per_momentum = path / momentum();
+  const Transverse halfway = position + pt * (0.5 * path_per_momentum);
+  const double radius = std::sqrt(std::norm(halfway));
+  const auto [br, bz] = field_at(field, radius, z + pz * 0.5 * path_per_momentum);
+  advance(0.5 * path, bz);
+  const Transverse outward = radius > 0 ? halfway / radius : 1;
+  const Transverse local = pt * std::conj(outward);
+  const Transverse turned = Transverse(local.imag(), pz) *
+                            std::polar(1.0, -charge * curvature_per_tesla * br * path_per_momentum);
+  pt = Transverse(local.real(), turned.real()) * outward;
+  pz = turned.imag();
+  advance(0.5 * path, bz);
 }
 
 void Flight::scatter(double radiation_lengths, Random& random) {

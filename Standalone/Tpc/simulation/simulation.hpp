@@ -57,7 +57,7 @@ struct ParticleState {
 
 struct Particle {
   ParticleState birth;
-  ParticleState first;  ///< Where it made its first cluster.
+  ParticleState first;  ///< Where it made its first cluster; a cosmic's is at the top.
   double mass = 0;      ///< GeV/c^2
   int charge = 0;
   bool primary = true;

@@ -70,5 +70,40 @@ TEST(Simulation, ClustersScatterAboutTheTrueLineAsTheDetectorSays) {
   EXPECT_NEAR(std::sqrt(squares / static_cast<double>(event.clusters.size())), 0.1, 0.003);
 }
 
+TEST(Simulation, ThePionsOfADecayHaveTheMassAndTheLifetimeOfTheK0s) {
+  const auto event =
+      simulate(tpc::detector("alice-run3"), {.particles = 0, .noise = 0, .decays = 400}, 1);
+  ASSERT_EQ(event.decays.size(), 400U);
+  double lifetime = 0;
+  for (const auto& [parent, daughters] : event.decays) {
+    const Particle& plus = event.truth.particles.at(daughters[0]);
+    const Particle& minus = event.truth.particles.at(daughters[1]);
+    const ParticleState &a = plus.birth, &b = minus.birth;
+    ASSERT_TRUE(plus.charge == 1 && minus.charge == -1 && !plus.primary && a.x == parent.x);
+    ASSERT_NEAR(a.px + b.px, parent.px, 1e-9);
+    const double energy = std::hypot(a.pt(), a.pz, pion_mass) + std::hypot(b.pt(), b.pz, pion_mass);
+    const double momentum = std::hypot(a.px + b.px, a.py + b.py, a.pz + b.pz);
+    ASSERT_NEAR(std::sqrt(energy * energy - momentum * momentum), 0.4976, 1e-4);
+    lifetime += std::hypot(parent.x, parent.y) * k0s_mass / parent.pt() / 400;
+  }
+  EXPECT_NEAR(lifetime, 2.68, 0.4);
+}
+
+TEST(Simulation, ACosmicComesFromAboveAndLeavesClustersOnBothSidesOfTheBeam) {
+  const auto event =
+      simulate(tpc::detector("alice-run3"), {.particles = 0, .noise = 0, .cosmics = 30}, 1);
+  ASSERT_EQ(event.truth.particles.size(), 30U);
+  std::array<std::array<double, 2>, 30> above_and_below{};
+  for (std::size_t i = 0; i < event.clusters.size(); ++i) {
+    ++above_and_below.at(event.truth.labels[i] - 1).at(event.clusters[i].y < 0 ? 1 : 0);
+  }
+  for (const Particle& muon : event.truth.particles) {
+    EXPECT_TRUE(muon.first.y > 100 && muon.first.py < -0.5);
+  }
+  const auto is_long = [](const auto& counts) { return std::min(counts[0], counts[1]) > 100; };
+  EXPECT_GE(std::ranges::count_if(above_and_below, is_long),
+            27);  // Some run along a sector's edge.
+}
+
 }  // namespace
 }  // namespace gpureco::tpc::app
