@@ -24,6 +24,8 @@ add_library(gpureco_tpc STATIC
   detail/known_event.cpp
   detector.cpp
   detector_text.cpp
+  propagation/propagator.cpp
+  propagation/trajectory.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")
 add_library(gpureco::tpc ALIAS gpureco_tpc)
 target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco_common_core gpureco_tpc_kernels fmt::fmt

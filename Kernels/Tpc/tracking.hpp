@@ -7,6 +7,7 @@
 #include "Kernels/Tpc/detector.hpp"
 #include "Kernels/Tpc/event.h"
 #include "Kernels/Tpc/kernels/data.h"
+#include "Kernels/Tpc/residual.h"
 
 namespace gpureco::tpc {
 
@@ -37,6 +38,14 @@ class Tracks {
   /// In the order of flight.
   [[nodiscard]] std::span<const u32> cluster_ids(const Track& track) const {
     return cluster_ids_.subspan(track.first_cluster, track.cluster_count);
+  }
+  /// With the setting `tpc.refit`: each track at the last cluster of its first leg, moving outward.
+  [[nodiscard]] std::span<const Track> outer_ends() const {
+    return results_.get<Track>("outer_ends");
+  }
+  /// With the setting `tpc.refit`: one for each of the track's cluster ids.
+  [[nodiscard]] std::span<const Residual> residuals(const Track& track) const {
+    return results_.get<Residual>("residuals").subspan(track.first_cluster, track.cluster_count);
   }
   [[nodiscard]] Caps caps() const;
   /// With the buffers of any steps that were added to the chain.
