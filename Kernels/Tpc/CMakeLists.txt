@@ -14,14 +14,15 @@ find_package(fmt REQUIRED)
 gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
   TABLE kernels/tpc.def
   TYPES event.h kernels/data.h
-  BODIES find/following.h find/rivals.h find/sharing.h find/selection.h
-         merge/matching.h merge/assembly.h fit/output.h)
+  BODIES grid/locating.h find/following.h find/rivals.h find/sharing.h find/selection.h
+         merge/matching.h merge/assembly.h fit/timing.h fit/output.h)
 
 add_library(gpureco_tpc STATIC
   calibration.cpp
   tracking.cpp
   detail/geometry.cpp
   detail/known_event.cpp
+  detail/maps.cpp
   detector.cpp
   detector_text.cpp
   propagation/propagator.cpp

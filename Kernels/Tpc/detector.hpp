@@ -25,6 +25,14 @@ struct ClusterError {
   float angular = 0;    ///< sqrt(cm)
 };
 
+/// The same for a time frame, whose clusters have a charge but no known drift:
+/// base^2 + charge^2 / q_total + angular^2 * pad length * (the track's slope)^2.
+struct FrameClusterError {
+  float base = 0;     ///< cm. With 0, frames go by the ClusterError.
+  float charge = 0;   ///< cm sqrt(ADC counts)
+  float angular = 0;  ///< sqrt(cm)
+};
+
 struct Gas {
   float radiation_length = 0;  ///< cm
   float density = 0;           ///< g/cm^3
@@ -44,6 +52,8 @@ struct Detector {
   ClusterError error_z;          ///< Along the drift.
   Gas gas;
   float inner_material = 0;  ///< Between the beam line and the first row, in radiation lengths.
+  FrameClusterError frame_error_y = {};
+  FrameClusterError frame_error_z = {};
 };
 
 /// The preset "alice-run1" or "alice-run3", or else the detector that the file of this name

@@ -55,7 +55,9 @@ class DetectorParser {
       }
     }
     require("sectors");
-    for (const DetectorNumber& number : detector_numbers()) require(number.key);
+    for (const DetectorNumber& number : detector_numbers()) {
+      if (!number.is_optional()) require(number.key);
+    }
     if (columns_.empty()) fail("the table of pad rows, under [rows], is missing");
     check(row_count_problem(detector_.rows.size()));
     return detector_;

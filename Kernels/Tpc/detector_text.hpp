@@ -23,6 +23,8 @@ struct DetectorNumber {
   float& (*field)(Detector&);
   float lowest;
   float highest;
+
+  [[nodiscard]] bool is_optional() const { return key.starts_with("frame_"); }
 };
 
 std::span<const DetectorNumber> detector_numbers();

@@ -31,6 +31,12 @@ typedef struct Track {
   u32 cluster_count;
 } Track;
 
+/// When the collision of a time frame's track was, in bins from its clusters' `time_origin`.
+typedef struct Timing {
+  float time;                ///< The estimate, for which the track's position is given.
+  float time_min, time_max;  ///< The times that keep its clusters in the drift volume.
+} Timing;
+
 GR_END_NAMESPACE
 
 #endif

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "Base/buffer.hpp"
-#include "Base/kernel/types.h"
+#include "Kernels/Tpc/event.h"
 
 namespace gpureco::tpc {
 
@@ -44,12 +44,6 @@ struct FrameClusters {
   HostBuffer<const u16> q_max, q_total;           ///< With the gain corrected.
 
   [[nodiscard]] std::size_t size() const { return row.size(); }
-};
-
-/// When a track's collision was, in bins from its clusters' `time_origin`.
-struct Timing {
-  float time;                ///< The estimate, for which the track's position is given.
-  float time_min, time_max;  ///< The times that keep its clusters in the drift volume.
 };
 
 }  // namespace gpureco::tpc

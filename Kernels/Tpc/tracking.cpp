@@ -1,8 +1,13 @@
 #include "Kernels/Tpc/tracking.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <array>
 
 #include "Kernels/Tpc/detail/known_event.hpp"
+#include "Kernels/Tpc/detail/maps.hpp"
+#include "Kernels/Tpc/detail/slice_tracking.hpp"
 #include "Kernels/Tpc/find/steps.hpp"
 #include "Kernels/Tpc/fit/steps.hpp"
 #include "Kernels/Tpc/grid/steps.hpp"
@@ -97,31 +102,142 @@ Tracks::Tracks(Results results)
       cluster_ids_(results_.get<u32>("cluster_ids")) {}
 
 Caps Tracks::caps() const {
-  const detail::Counters& counters = results_.get<detail::Counters>("counters")[0];
-  return {counters.capped_links, counters.capped_searches, counters.capped_matches};
+  const auto [links, searches, matches] = results_.get<detail::Capped>("capped")[0];
+  return {links, searches, matches};
 }
 
+namespace detail {
+
+/// What the chains of events and of slices have in common.
+class Tracker {
+ public:
+  Tracker(Chain& chain, Plan plan, const Detector& detector, ReadoutKind readout)
+      : detector_(detector) {
+    validate(detector);
+    const Geometry geometry = geometry_of(detector, readout);
+    plan.load(kernels::module());
+    plan.permanent("geometry", std::span(&geometry, 1));
+    parameters_ = plan.constant("parameters", parameters_from(plan.settings()));
+    maps_ = plan.condition<MapWord>("maps", maps_of({}, detector));
+    const bool is_continuous = readout == ReadoutKind::continuous;
+    if (is_continuous) {
+      chain.add<FrameGridStep>("grid", geometry);
+    } else {
+      chain.add<EventGridStep>("grid", geometry);
+    }
+    chain.add<FindStep>("find", geometry);
+    chain.add<SelectStep>("select", geometry);
+    chain.add<MergeStep>("merge", geometry);
+    chain.add<AssembleStep>("assemble", geometry);
+    if (is_continuous) chain.add<TimeStep>("time", geometry);
+    chain.add<FitStep>("fit", geometry);
+    if (is_continuous) chain.add<DedxStep>("dedx", geometry);
+  }
+
+  [[nodiscard]] float field(const Chain& chain) const { return chain.value(parameters_).field; }
+
+  /// Hands `record` the constant that the setting stands for, and its new value.
+  template <class Record>
+  void change(std::string_view key, std::string_view value, const Record& record) const {
+    Settings settings;
+    settings.set(key, value).check(std::array{tracking_settings()});
+    for_each_parameter(settings, [&](const Setting& setting, auto member, auto number) {
+      if (setting.key == key) record(parameters_.member(member), number);
+    });
+  }
+
+  template <class TrackingChain>
+  void calibrate(TrackingChain& chain, const Calibration& calibration) const {
+    validate(calibration, detector_);
+    if (!calibration.field.empty())
+      chain.change(bz.key, fmt::format("{}", central_field(calibration.field)));
+    chain.set(maps_, maps_of(calibration, detector_));
+    chain.set(parameters_.member(&Parameters::bending),
+              bending_of(calibration.correction, detector_));
+  }
+
+  [[nodiscard]] const Detector& detector() const { return detector_; }
+
+ private:
+  Detector detector_;
+  Constant<Parameters> parameters_;
+  Condition<MapWord> maps_;
+};
+
+namespace {
+
+/// Gives `take` the inputs of the chain.
+template <class Take>
+auto with_inputs(const FrameClusters& clusters, float first_time, float last_time,
+                 const Take& take) {
+  const std::array slice{
+      Slice{first_time, last_time, static_cast<float>(clusters.readout.bin_length())}};
+  return take({{"row", clusters.row},
+               {"sector", clusters.sector},
+               {"pad", clusters.pad},
+               {"time", clusters.time},
+               {"q_total", clusters.q_total},
+               {"slice", slice}});
+}
+
+}  // namespace
+
+SliceTracking::SliceTracking(Reconstruction& rec, const Detector& detector)
+    : ChainOf(rec, "tpc", table) {
+  add_input<u8>("row");
+  add_input<u8>("sector", "row");
+  add_input<float>("pad", "row");
+  add_input<float>("time", "row");
+  add_input<u16>("q_total", "row");
+  add_input<Slice>("slice");
+  tracker_ = std::make_shared<const Tracker>(*this, plan(), detector, ReadoutKind::continuous);
+  const FrameClusters known = known_frame(detector, tracker_->field(*this));
+  with_inputs(known, 0, std::ranges::max(known.time),
+              [&](std::initializer_list<NamedInput> inputs) { prove_with(inputs); });
+}
+
+void SliceTracking::calibrate(const Calibration& calibration) {
+  tracker_->calibrate(*this, calibration);
+}
+
+void SliceTracking::change(std::string_view key, std::string_view value) {
+  tracker_->change(key, value, [&](const auto& constant, auto number) {
+    change_setting(key, value, constant, number);
+  });
+}
+
+Future<Results> SliceTracking::submit(const FrameClusters& clusters, float first_time,
+                                      float last_time, const SubmitOptions& options) {
+  const double bin_length = clusters.readout.bin_length();
+  const double drifts = (last_time - first_time) * bin_length / tracker_->detector().drift_length;
+  if (!(bin_length > 0 && drifts >= 0 && drifts <= longest_slice + 1)) {
+    throw Error(
+        ErrorKind::input,
+        fmt::format(
+            "a slice from bin {} to bin {}, at {} cm a bin, is not from 0 to {} drift times long",
+            first_time, last_time, bin_length, longest_slice));
+  }
+  return with_inputs(
+      clusters, first_time, last_time,
+      [&](std::initializer_list<NamedInput> inputs) { return ChainOf::submit(inputs, options); });
+}
+
+}  // namespace detail
+
 Tracking::Tracking(Reconstruction& rec, const Detector& detector)
-    : ChainOf(rec, "tpc", "clusters", table) {
-  validate(detector);
-  const detail::Geometry geometry = detail::geometry_of(detector);
-  plan().load(detail::kernels::module());
-  plan().permanent("geometry", std::span(&geometry, 1));
-  parameters_ = plan().constant("parameters", parameters_from(plan().settings()));
-  add<detail::GridStep>("grid", geometry);
-  add<detail::FindStep>("find", geometry);
-  add<detail::SelectStep>("select", geometry);
-  add<detail::MergeStep>("merge", geometry);
-  add<detail::AssembleStep>("assemble", geometry);
-  add<detail::FitStep>("fit", geometry);
-  prove_with({{"clusters", detail::known_event(detector, value(parameters_).field)}});
+    : ChainOf(rec, "tpc", "clusters", table),
+      tracker_(std::make_shared<const detail::Tracker>(*this, plan(), detector,
+                                                       detail::ReadoutKind::triggered)) {
+  prove_with({{"clusters", detail::known_event(detector, tracker_->field(*this))}});
+}
+
+void Tracking::calibrate(const Calibration& calibration) {
+  tracker_->calibrate(*this, calibration);
 }
 
 void Tracking::change(std::string_view key, std::string_view value) {
-  Settings settings;
-  settings.set(key, value).check(std::array{tracking_settings()});
-  for_each_parameter(settings, [&](const Setting& setting, auto member, auto number) {
-    if (setting.key == key) change_setting(key, value, parameters_.member(member), number);
+  tracker_->change(key, value, [&](const auto& constant, auto number) {
+    change_setting(key, value, constant, number);
   });
 }
 

@@ -4,12 +4,16 @@
 #include <span>
 
 #include "Base/chain.hpp"
+#include "Kernels/Tpc/calibration.hpp"
 #include "Kernels/Tpc/detector.hpp"
 #include "Kernels/Tpc/event.h"
 #include "Kernels/Tpc/kernels/data.h"
 #include "Kernels/Tpc/residual.h"
 
 namespace gpureco::tpc {
+namespace detail {
+class Tracker;
+}
 
 /// A larger event fails with an error of the kind `input`.
 constexpr std::size_t max_clusters_per_event = std::size_t{1} << 26;
@@ -76,8 +80,13 @@ class Tracking : public ChainOf<Cluster, Tracks> {
   ///     tracking.change("tpc.bz", "-0.2");
   void change(std::string_view key, std::string_view value);
 
+  /// Gives the events submitted from now on a field map and a correction, or takes them away. A map
+  /// sets `tpc.bz` to its field at the origin, and scales with a later change of that. Submit
+  /// nothing during the call.
+  void calibrate(const Calibration& calibration);
+
  private:
-  Constant<detail::Parameters> parameters_;
+  std::shared_ptr<const detail::Tracker> tracker_;
 };
 
 }  // namespace gpureco::tpc

@@ -21,6 +21,14 @@ ErrorModel variances_of(const ClusterError& error) {
           error.angular * error.angular};
 }
 
+/// The term of the charge takes the place of that of the drift.
+ClusterError error_in_frames(const FrameClusterError& error, const ClusterError& otherwise,
+                             const Detector& detector) {
+  if (error.base == 0) return otherwise;
+  return {error.base, error.charge / std::sqrt(reference_charge * detector.drift_length),
+          error.angular};
+}
+
 /// Detectors that differ little get the same cuts.
 float rounded(double value, int digits) {
   const double unit = std::pow(10.0, std::floor(std::log10(value)) + 1 - digits);
@@ -47,6 +55,7 @@ Cuts cuts_for(const Detector& detector) {
           .fused_chi2 = 16,
           .min_held_share = 0.7F,
           .edge_drift = detector.drift_length / 50,
+          .electrode_gap = 0.08F * detector.drift_length,
           .curler_reach = 1.15F * detector.rows.back().x,
           .max_sideways_miss = 6 * radius / 125,
           .max_z_miss = 6 * radius / 125,
@@ -89,6 +98,7 @@ void set_rows(Geometry& geometry, const Detector& detector) {
     geometry.row_x[row] = detector.rows[row].x;
     geometry.row_half_width[row] = detector.rows[row].half_width();
     geometry.pad_length[row] = detector.rows[row].pad_length;
+    geometry.pad_width[row] = detector.rows[row].pad_width;
     widest = std::max(widest, geometry.row_half_width[row]);
   }
   geometry.x_unit = static_cast<float>(grid_margin * detector.rows.back().x / (1 << x_bits));
@@ -98,8 +108,14 @@ void set_rows(Geometry& geometry, const Detector& detector) {
 
 }  // namespace
 
-Geometry geometry_of(const Detector& detector) {
+Geometry geometry_of(const Detector& described, ReadoutKind readout) {
+  Detector detector = described;
   Geometry geometry{};
+  if (readout == ReadoutKind::continuous) {
+    geometry.is_continuous = 1;
+    detector.error_y = error_in_frames(detector.frame_error_y, detector.error_y, detector);
+    detector.error_z = error_in_frames(detector.frame_error_z, detector.error_z, detector);
+  }
   geometry.drift_length = detector.drift_length;
   geometry.cuts = cuts_for(detector);
   geometry.error_y = variances_of(detector.error_y);
@@ -108,11 +124,6 @@ Geometry geometry_of(const Detector& detector) {
   set_wedges(geometry, detector);
   set_rows(geometry, detector);
   return geometry;
-}
-
-u32 bins_for(std::size_t clusters, u32 layers) {
-  constexpr std::size_t most_bins = 1 << 14;  // Times a point's z, it has to fit an int.
-  return 2 * static_cast<u32>(std::clamp<std::size_t>(clusters / layers / 2, 1, most_bins / 2));
 }
 
 // A track needs one seed, and following it frees the later passes of all its clusters. So narrow

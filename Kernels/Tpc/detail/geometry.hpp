@@ -1,7 +1,6 @@
 // What the tracker derives from a detector: pure functions of plain data.
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
 #include "Kernels/Tpc/detector.hpp"
@@ -9,10 +8,9 @@
 
 namespace gpureco::tpc::detail {
 
-Geometry geometry_of(const Detector& detector);
+enum class ReadoutKind { triggered, continuous };
 
-/// The bins of each layer that give about one cell for each cluster: half on each side.
-u32 bins_for(std::size_t clusters, u32 layers);
+Geometry geometry_of(const Detector& detector, ReadoutKind readout = ReadoutKind::triggered);
 
 /// The searches for seeds, in order.
 std::vector<Pass> passes_for(u32 rows);

@@ -109,4 +109,34 @@ std::vector<Cluster> known_event(const Detector& detector, float field) {
   return std::move(maker.clusters);
 }
 
+FrameClusters known_frame(const Detector& detector, float field) {
+  const Readout readout;
+  std::vector<u8> sectors;
+  std::vector<u8> rows;
+  std::vector<float> pads;
+  std::vector<float> times;
+  std::vector<u16> charges;
+  for (const Cluster& cluster : known_event(detector, field)) {
+    const double alpha =
+        (detector.first_sector_angle / 180.0 + 2.0 * cluster.sector / detector.sectors) *
+        std::numbers::pi;
+    const double y = (cluster.y * std::cos(alpha) - cluster.x * std::sin(alpha)) *
+                     (cluster.sector < detector.sectors ? 1 : -1);
+    const PadRow& row = detector.rows[cluster.row];
+    sectors.push_back(static_cast<u8>(cluster.sector));
+    rows.push_back(static_cast<u8>(cluster.row));
+    pads.push_back(static_cast<float>((y + row.half_width()) / row.pad_width));
+    times.push_back(
+        static_cast<float>((detector.drift_length - std::abs(cluster.z)) / readout.bin_length()));
+    charges.push_back(static_cast<u16>(50 + charges.size() * 37 % 200));
+  }
+  FrameClusters frame;
+  frame.sector = HostBuffer<const u8>(std::move(sectors));
+  frame.row = HostBuffer<const u8>(std::move(rows));
+  frame.pad = HostBuffer<const float>(std::move(pads));
+  frame.time = HostBuffer<const float>(std::move(times));
+  frame.q_total = HostBuffer<const u16>(std::move(charges));
+  return frame;
+}
+
 }  // namespace gpureco::tpc::detail

@@ -7,10 +7,12 @@
 
 namespace gpureco::tpc::detail {
 
+class Tracker;
+
 /// The grid's fixed point resolves a slice of up to so many drift times.
 constexpr double longest_slice = 8;
 
-/// The chain "tpc", with the steps of `Tracking`, and "dedx" after them.
+/// The chain "tpc", with the steps of `Tracking`, "time" before the fit and "dedx" after it.
 ///
 /// Its results are those that `Tracks` reads, and for each track "timings" (Timing) and "dedx"
 /// (float, 0 if the step is off). Ids count from the slice's first cluster.
@@ -28,8 +30,7 @@ class SliceTracking : public ChainOf<NamedInputs> {
                          const SubmitOptions& options = {});
 
  private:
-  struct Handles;
-  std::shared_ptr<const Handles> handles_;
+  std::shared_ptr<const Tracker> tracker_;
 };
 
 }  // namespace gpureco::tpc::detail

@@ -10,9 +10,9 @@
 
 namespace gpureco::tpc::detail {
 
-/// A first guess at a size: one for every `clusters_each` of the event, and `extra`.
+/// A first guess at a size: one for every `clusters_each` of the input, and `extra` for each event.
 inline Count share_of_input(std::size_t clusters_each, std::size_t extra) {
-  return [=](const Sizes& sizes) { return sizes.input() / clusters_each + extra; };
+  return [=](const Sizes& sizes) { return sizes.input() / clusters_each + extra * sizes.events(); };
 }
 
 inline Count multiple_of(CapacityId capacity, std::size_t factor, std::size_t extra = 0) {
@@ -50,12 +50,15 @@ class TrackingStep : public Processor {
       : plan_(plan),
         rows_(geometry.rows),
         layers_(geometry.rows * geometry.wedges),
-        padded_sectors_(geometry.padded_sectors) {}
+        padded_sectors_(geometry.padded_sectors) {
+    if (geometry.is_continuous == 0) plan.allow_batches();  // A slice is large enough alone.
+  }
 
  protected:
   Plan& plan_;  ///< For the members' initialisers alone: it ends with the constructor.
   u32 rows_, layers_, padded_sectors_;
   PermanentBuffer<Geometry> geometry_ = plan_.permanent<Geometry>("geometry");
+  Constant<Parameters> parameters_ = plan_.constant<Parameters>("parameters");
 };
 
 /// A step that reads the grid.
@@ -64,12 +67,11 @@ class GridReader : public TrackingStep {
   using TrackingStep::TrackingStep;
 
   /// TPC_GRID in the table of kernels.
-  [[nodiscard]] auto grid(const Step& step) const {
-    return std::tuple(geometry_, bins_for(step.input_size(), layers_), cell_starts_, points_,
-                      places_);
+  [[nodiscard]] auto grid() const {
+    return std::tie(geometry_, layout_, cell_starts_, points_, places_);
   }
 
-  Constant<Parameters> parameters_ = plan_.constant<Parameters>("parameters");
+  Buffer<Layout> layout_ = plan_.input<Layout>("layout");
   Buffer<CellStart> cell_starts_ = plan_.input<CellStart>("cell_starts");
   Buffer<Point> points_ = plan_.input<Point>("points");
   Buffer<Place> places_ = plan_.input<Place>("places");
@@ -81,9 +83,7 @@ class PieceReader : public GridReader {
   using GridReader::GridReader;
 
   /// TPC_PIECES in the table of kernels.
-  [[nodiscard]] auto pieces(const Step& step) const {
-    return std::tuple_cat(grid(step), std::tie(table_, pieces_));
-  }
+  [[nodiscard]] auto pieces() const { return std::tuple_cat(grid(), std::tie(table_, pieces_)); }
 
   CapacityId candidates_ = plan_.capacity("candidates");
   Buffer<Counters> counters_ = plan_.update<Counters>("counters");

@@ -37,9 +37,9 @@ GR_FN Curve empty_curve(void) {
 }
 
 /// With the weights of a cluster on this row and at this z, for a track of these slopes.
-GR_FN Sample empty_sample(GR_GLOBAL const Geometry* geometry, u32 row, float z, float slope_y,
-                          float slope_z) {
-  const float drift = max_f(geometry->drift_length - abs_f(z), 0.0F);
+GR_FN Sample empty_sample(Grid grid, u32 row, float z, float slope_y, float slope_z) {
+  GR_GLOBAL const Geometry* geometry = grid.geometry;
+  const float drift = drift_at(grid, z);
   const Sample sample = {
       {1.0F, 0.0F, 0.0F},
       0.0F,

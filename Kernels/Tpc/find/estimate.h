@@ -2,6 +2,7 @@
 #ifndef GPURECO_KERNELS_TPC_FIND_ESTIMATE_H
 #define GPURECO_KERNELS_TPC_FIND_ESTIMATE_H
 
+#include "Base/kernel/maths.h"
 #include "Kernels/Tpc/find/candidates.h"
 
 /// Heading outward, at one of the two ends.
@@ -57,24 +58,38 @@ GR_FN int middle_cluster(GR_GLOBAL const Entry* column, u32 from_row, u32 to_row
   return cluster_on(column, low);
 }
 
-/// The helix at `from_row`. The candidate has clusters on that row and on `to_row`.
-GR_FN Estimate initial_estimate(Grid grid, GR_GLOBAL const Entry* column, u32 from_row,
-                                u32 to_row) {
-  const Hit start = hit_at(grid, cluster_on(column, from_row));
-  const Hit middle =
-      in_wedge(grid.geometry, hit_at(grid, middle_cluster(column, from_row, to_row)), start.wedge);
-  const Hit end = in_wedge(grid.geometry, hit_at(grid, cluster_on(column, to_row)), start.wedge);
+/// The helix at `start`, from three points in the order of their rows.
+GR_FN Estimate estimate_from(GR_GLOBAL const Geometry* geometry, Hit start, Hit middle, Hit end,
+                             bool is_outward) {
+  middle = in_wedge(geometry, middle, start.wedge);
+  end = in_wedge(geometry, end, start.wedge);
   const Chord near = chord_between(start, middle);
   const Chord far = chord_between(middle, end);
   const float curvature = 2.0F * (near.x * far.y - near.y * far.x) /
                           (near.length * far.length * chord_between(start, end).length);
   const float turn = half_turn(near, curvature);
   const float length = arc_over(near, curvature) + arc_over(far, curvature);
-  const float outward = from_row < to_row ? 1.0F : -1.0F;
+  const float outward = is_outward ? 1.0F : -1.0F;
   const Estimate estimate = {
       start, outward * (near.y * sqrt_f(1.0F - turn * turn) - near.x * turn) / near.length,
       outward * (end.z - start.z) / length, outward * curvature, length};
   return estimate;
+}
+
+/// The helix at `from_row`. The candidate has clusters on that row and on `to_row`.
+GR_FN Estimate initial_estimate(Grid grid, GR_GLOBAL const Entry* column, u32 from_row,
+                                u32 to_row) {
+  return estimate_from(grid.geometry, hit_at(grid, cluster_on(column, from_row)),
+                       hit_at(grid, middle_cluster(column, from_row, to_row)),
+                       hit_at(grid, cluster_on(column, to_row)), from_row < to_row);
+}
+
+/// The z that the helix would have at its start, had it come from the origin.
+GR_FN float z_from_origin(Estimate estimate) {
+  const Hit origin = {0.0F, 0.0F, 0.0F, 0};
+  const Chord chord = chord_between(origin, estimate.start);
+  const float sine = abs_f(half_turn(chord, estimate.curvature));
+  return estimate.tan_lambda * chord.length * (sine < 0.01F ? 1.0F : asin_f(sine) / sine);
 }
 
 /// Whether the whole circle lies within this distance of the beam line.

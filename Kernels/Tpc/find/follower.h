@@ -26,9 +26,10 @@ GR_DEFINE float max_error_scale = 25.0F;
 typedef struct Follower {
   State state;
   Material material;
-  vint row, wedge;
-  vint trusted_row;  ///< Of the last trusted cluster.
-  vint holes;        ///< Rows since the last trusted cluster, not counting those between sectors.
+  vint event, row, wedge;
+  vint first_cell, bins;  ///< Of the event's volume.
+  vint trusted_row;       ///< Of the last trusted cluster.
+  vint holes;  ///< Rows since the last trusted cluster, not counting those between sectors.
   vmask alive;
   vfloat score;  ///< 2 for each cluster, less the worse it fits and the wider its errors.
   vfloat error_scale;
@@ -38,17 +39,20 @@ typedef struct Follower {
 
 /// While the momentum is uncertain, this errs towards more scattering.
 GR_FN void refresh_search_material(Follower* follower, GR_GLOBAL const Geometry* geometry,
-                                   float mass) {
+                                   GR_CONSTANT const Parameters* parameters) {
   const State* state = &follower->state;
   follower->material = material_for(
-      geometry, mass, state->p[p_tan_lambda],
+      geometry, parameters->mass, state->p[p_tan_lambda],
       state->p[p_q_over_pt] * state->p[p_q_over_pt] + state->c[sym_at(p_q_over_pt, p_q_over_pt)]);
   follower->material.scattering *= search_scattering_scale;
+  if (parameters->bending.is_present != 0) {
+    follower->material.scattering += bending_on(&parameters->bending, state, follower->row);
+  }
 }
 
 /// Takes the lanes that have left their wedge at x = row_x to the frame of the next one.
 GR_FN void cross_border(Follower* follower, GR_GLOBAL const Geometry* geometry, vmask crossing,
-                        float field) {
+                        vfloat field) {
   const float slope = geometry->border_slope;
   const float cos_wedge = (1.0F - slope * slope) / (1.0F + slope * slope);
   const float sin_wedge = 2.0F * slope / (1.0F + slope * slope);
@@ -69,7 +73,7 @@ GR_FN void cross_border(Follower* follower, GR_GLOBAL const Geometry* geometry, 
 /// Moves the lanes of `moving` to the plane x = row_x. Those that turn back before it stay, and
 /// die.
 GR_FN Step move_to(Follower* follower, GR_GLOBAL const Geometry* geometry, vmask moving,
-                   float row_x, float field) {
+                   float row_x, vfloat field) {
   State* state = &follower->state;
   const vfloat dx = row_x - state->x;
   const vmask arrives = vabs(state->p[p_sin_phi] + state->p[p_q_over_pt] * field * dx) <
@@ -84,7 +88,7 @@ GR_FN Step move_to(Follower* follower, GR_GLOBAL const Geometry* geometry, vmask
 
 /// Moves the lanes of `moving` to a row, in whichever wedge they meet it.
 GR_FN Step move_to_row(Follower* follower, GR_GLOBAL const Geometry* geometry, vmask moving,
-                       u32 row, float field) {
+                       u32 row, vfloat field) {
   const float row_x = geometry->row_x[row];
   Step step = move_to(follower, geometry, moving, row_x, field);
   const vmask crossing =
@@ -100,6 +104,11 @@ GR_FN Step move_to_row(Follower* follower, GR_GLOBAL const Geometry* geometry, v
   return step;
 }
 
+/// The first cell of each lane's wedge, within a row.
+GR_FN vint layer_of(const Follower* follower) {
+  return follower->first_cell + follower->wedge * follower->bins;
+}
+
 typedef struct Nearest {
   vint index;  ///< none if no cluster is within the search's chi2.
   vint point;
@@ -110,13 +119,14 @@ typedef struct Nearest {
 /// The cluster of a row that agrees best with each track, given the variances of the residuals.
 GR_FN Nearest find_nearest(Grid grid, const Follower* follower, vmask searching, u32 row,
                            Resolution residual, float search_chi2) {
-  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)grid.cell_starts + first_cell(grid, row, 0);
+  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)cells_of_row(grid, row);
   const vfloat y = follower->state.p[p_y];
   const vfloat z = follower->state.p[p_z];
   const vfloat reach = vsqrt(search_chi2 * residual.z);
-  const vint layer = follower->wedge * (int)grid.bins;
-  vint index = gather_ints(starts, layer + bins_of(grid, z - reach));
-  vint end = searching ? gather_ints(starts + 1, layer + bins_of(grid, z + reach)) : index;
+  const vint layer = layer_of(follower);
+  vint index = gather_ints(starts, layer + bins_of(grid, z - reach, follower->bins));
+  vint end =
+      searching ? gather_ints(starts + 1, layer + bins_of(grid, z + reach, follower->bins)) : index;
   Nearest nearest = {splat_int(none), splat_int(0), splat(search_chi2),
                      end - index > (int)max_search_scan};
   end = nearest.capped ? index + (int)max_search_scan : end;
@@ -126,7 +136,7 @@ GR_FN Nearest find_nearest(Grid grid, const Follower* follower, vmask searching,
     const vint point =
         gather_ints((GR_GLOBAL const int*)grid.points, index < end ? index : splat_int(0));
     const vfloat dy = y_of_points(grid.geometry, point) - y;
-    const vfloat dz = z_of_points(grid.geometry, point) - z;
+    const vfloat dz = z_of_points(grid, point) - z;
     const vfloat chi2 = index < end ? dy * dy * weight_y + dz * dz * weight_z : nearest.chi2;
     nearest.index = chi2 < nearest.chi2 ? index : nearest.index;
     nearest.point = chi2 < nearest.chi2 ? point : nearest.point;
@@ -135,13 +145,14 @@ GR_FN Nearest find_nearest(Grid grid, const Follower* follower, vmask searching,
   return nearest;
 }
 
-GR_FN void take_cluster(Follower* follower, GR_GLOBAL const Geometry* geometry,
-                        const Nearest* nearest, Resolution resolution, float search_chi2) {
+GR_FN void take_cluster(Follower* follower, Grid grid, const Nearest* nearest,
+                        Resolution resolution, float search_chi2) {
+  GR_GLOBAL const Geometry* geometry = grid.geometry;
   const vmask found = nearest->index != (int)none;
   const vfloat doubt =
       nearest->chi2 < geometry->cuts.trusted_chi2 ? splat(1.0F) : splat(untrusted_variance_scale);
   update(&follower->state, p_y, y_of_points(geometry, nearest->point), resolution.y * doubt, found);
-  update(&follower->state, p_z, z_of_points(geometry, nearest->point), resolution.z * doubt, found);
+  update(&follower->state, p_z, z_of_points(grid, nearest->point), resolution.z * doubt, found);
   keep_in_range(&follower->state);
   const vfloat shown = 0.5F * vmin(nearest->chi2, splat(max_shown_chi2)) * follower->error_scale;
   follower->shown_scales += found ? shown : splat(0.0F);
@@ -168,9 +179,10 @@ GR_FN vmask is_lost(const Follower* follower, Grid grid, GR_GLOBAL const RowStat
   const State* state = &follower->state;
   vmask lost = moving & (follower->holes > (int)max_holes);
   if (any_lane(lost)) {
-    const vint live_rows =
-        live_rows_up_to(grid, statuses, follower->row, follower->wedge, state->p[p_z]) -
-        live_rows_up_to(grid, statuses, follower->trusted_row, follower->wedge, state->p[p_z]);
+    const vint live_rows = live_rows_up_to(grid, statuses, follower->event, follower->row,
+                                           follower->wedge, state->p[p_z]) -
+                           live_rows_up_to(grid, statuses, follower->event, follower->trusted_row,
+                                           follower->wedge, state->p[p_z]);
     lost &= (live_rows > (int)max_holes) | (live_rows < -(int)max_holes);
   }
   return lost | (vmax(state->c[sym_at(p_y, p_y)], state->c[sym_at(p_z, p_z)]) >
@@ -184,10 +196,10 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* s
                      bool outward) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   const State* state = &follower->state;
-  const Step step = move_to_row(follower, geometry, moving, row, parameters->field);
+  const Step step = move_to_row(follower, geometry, moving, row, splat(parameters->field));
   const Resolution resolution = resolution_for(
-      geometry, state, &step, splat(search_angular_scale * geometry->pad_length[row]),
-      follower->error_scale);
+      geometry, state, &step, drifts_at(grid, state->p[p_z]),
+      splat(search_angular_scale * geometry->pad_length[row]), follower->error_scale);
   const Resolution residual = {resolution.y + state->c[sym_at(p_y, p_y)],
                                resolution.z + state->c[sym_at(p_z, p_z)]};
   moving &= follower->alive;
@@ -200,7 +212,7 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* s
   follower->holes = trusted ? splat_int(0) : follower->holes + count_of(moving & on_pads);
   follower->trusted_row = trusted ? splat_int((int)row) : follower->trusted_row;
   follower->capped += count_of(nearest.capped);
-  take_cluster(follower, geometry, &nearest, resolution, parameters->search_chi2);
+  take_cluster(follower, grid, &nearest, resolution, parameters->search_chi2);
   follower->alive &= !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes));
   return nearest.index;
 }

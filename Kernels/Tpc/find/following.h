@@ -38,6 +38,10 @@ GR_FN void start_lane(Follower* follower, u32 lane, Grid grid, GR_GLOBAL const L
   set_lane(&follower->state.p[p_tan_lambda], lane, (to.z - from.z) / chord);
   set_int_lane(&follower->row, lane, (int)row);
   set_int_lane(&follower->wedge, lane, (int)to.wedge);
+  const u32 event = event_of(grid, (u32)first, row);
+  set_int_lane(&follower->event, lane, (int)event);
+  set_int_lane(&follower->first_cell, lane, (int)grid.layout->volumes[event].first_cell);
+  set_int_lane(&follower->bins, lane, (int)grid.layout->volumes[event].bins);
 }
 
 /// One follower on the outermost cluster of each of `count` seeds.
@@ -48,6 +52,7 @@ GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBA
   state->x = splat(0.0F);
   GR_UNROLL for (int i = 0; i < parameter_count; ++i) state->p[i] = splat(0.0F);
   follower.row = follower.wedge = follower.holes = follower.capped = splat_int(0);
+  follower.event = follower.first_cell = follower.bins = splat_int(0);
   GR_FOR_LANES (lane) {
     if (lane < count)
       start_lane(&follower, lane, grid, links, (int)(band_start + seeds[lane].cluster));
@@ -72,9 +77,9 @@ GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBA
 GR_FN void expect_row(const Follower* follower, Grid grid, u32 row) {
   const State* state = &follower->state;
   const vfloat z = state->p[p_z] + state->p[p_tan_lambda] * (grid.geometry->row_x[row] - state->x);
-  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)grid.cell_starts + first_cell(grid, row, 0);
+  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)cells_of_row(grid, row);
   expect_gather(&grid.points->bits,
-                gather_ints(starts, follower->wedge * (int)grid.bins + bins_of(grid, z)));
+                gather_ints(starts, layer_of(follower) + bins_of(grid, z, follower->bins)));
 }
 
 /// Follows the lanes of `used` from where they are to the end of their tracks, and fills `column`.
@@ -85,7 +90,7 @@ GR_FN void sweep(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statu
   follower->alive = used;
   follower->holes = splat_int(0);
   follower->score = splat(0.0F);
-  refresh_search_material(follower, grid.geometry, parameters->mass);
+  refresh_search_material(follower, grid.geometry, parameters);
   for (u32 done = 0; done < rows; ++done) {
     const u32 row = outward ? done : rows - 1 - done;
     const vmask moving =
@@ -93,7 +98,7 @@ GR_FN void sweep(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statu
     vint found = splat_int(none);
     if (any_lane(moving)) {
       if (row % rows_per_material_update == 0) {
-        refresh_search_material(follower, grid.geometry, parameters->mass);
+        refresh_search_material(follower, grid.geometry, parameters);
       }
       expect_row(follower, grid, outward ? min_u(row + 2, rows - 1) : max_u(row, 2) - 2);
       found = visit_row(follower, grid, statuses, parameters, moving, row, outward);
@@ -111,7 +116,8 @@ GR_FN void claim_clusters(const Follower* follower, GR_GLOBAL const Entry* colum
   u32 own[GR_LANES];
   GR_FOR_LANES (lane) {
     own[lane] = claim_of(first + lane, (u32)int_lane_of(scores, lane));
-    const Candidate candidate = {{own[lane]}, {0}, lane_of(error_scale, lane)};
+    const Candidate candidate = {
+        {own[lane]}, {0}, lane_of(error_scale, lane), (u32)int_lane_of(follower->event, lane)};
     candidates[first + lane] = candidate;
   }
   for (u32 row = 0; row < rows; ++row) {
@@ -131,7 +137,8 @@ GR_FN void follow_seeds(Work work, Grid grid, GR_CONSTANT const Parameters* para
                         GR_CONSTANT const Pass* pass, GR_GLOBAL const RowStatus* statuses,
                         GR_GLOBAL const Links* links, GR_GLOBAL const Seed* seeds,
                         Capacity capacity, GR_GLOBAL Entry* table, GR_GLOBAL Candidate* candidates,
-                        GR_GLOBAL Claim* claims, GR_GLOBAL Counters* counters) {
+                        GR_GLOBAL Claim* claims, GR_GLOBAL Counters* counters,
+                        GR_GLOBAL Capped* capped) {
   const u32 rows = grid.geometry->rows;
   const u32 count = counters->seeds;
   const u32 added = (count + max_lanes - 1) / max_lanes * max_lanes;
@@ -155,8 +162,10 @@ GR_FN void follow_seeds(Work work, Grid grid, GR_CONSTANT const Parameters* para
       GR_UNROLL for (int k = 0; k < covariance_count; ++k) follower.state.c[k] *= sweep_inflation;
     }
     claim_clusters(&follower, column, rows, before + i, candidates, claims);
-    const int capped = sum_of_lanes(follower.capped);
-    if (capped != 0) fetch_add(&counters->capped_searches, (u32)capped);
+    GR_FOR_LANES (lane) {
+      const u32 searches = (u32)int_lane_of(follower.capped, lane);
+      if (searches != 0) fetch_add(&capped[int_lane_of(follower.event, lane)].searches, searches);
+    }
   }
 }
 

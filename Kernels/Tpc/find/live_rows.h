@@ -17,31 +17,50 @@ enum { outer_rung_shift = 8, live_rows_shift = 16, row_mask = max_rows - 1 };
 GR_FN u32 inner_rung(RowStatus status) { return status.bits & row_mask; }
 GR_FN u32 outer_rung(RowStatus status) { return (status.bits >> outer_rung_shift) & row_mask; }
 
-GR_FN RowStatus status_at(Grid grid, GR_GLOBAL const RowStatus* statuses, Place place,
-                          Point point) {
-  const u32 sector = wedge_of(place) + (z_steps_of(point) < 0 ? grid.geometry->wedges : 0);
-  return statuses[row_of(place) * grid.geometry->padded_sectors + sector];
+/// Statuses are stored by row, event and sector.
+GR_FN u32 statuses_per_row(Grid grid) {
+  return grid.layout->events * grid.geometry->padded_sectors;
 }
 
-GR_FN vint live_rows_up_to(Grid grid, GR_GLOBAL const RowStatus* statuses, vint row, vint wedge,
-                           vfloat z) {
+GR_FN RowStatus status_at(Grid grid, GR_GLOBAL const RowStatus* statuses, u32 event, Place place,
+                          Point point) {
+  const u32 sector = wedge_of(place) + (z_steps_of(point) < 0 ? grid.geometry->wedges : 0);
+  return statuses[row_of(place) * statuses_per_row(grid) + event * grid.geometry->padded_sectors +
+                  sector];
+}
+
+GR_FN vint live_rows_up_to(Grid grid, GR_GLOBAL const RowStatus* statuses, vint event, vint row,
+                           vint wedge, vfloat z) {
   const vint sector = z < 0.0F ? wedge + (int)grid.geometry->wedges : wedge;
   return gather_ints((GR_GLOBAL const int*)statuses,
-                     row * (int)grid.geometry->padded_sectors + sector) >>
+                     row * (int)statuses_per_row(grid) +
+                         event * (int)grid.geometry->padded_sectors + sector) >>
          (int)live_rows_shift;
 }
 
-/// The first of the cells that a sector has on row 0. Lanes past the last sector get that one's.
-GR_FN vint first_cells_of(Grid grid, vint sector) {
+/// The cells that a pack of sectors has within a row.
+typedef struct SectorCells {
+  vint first;
+  u32 count;
+} SectorCells;
+
+/// Lanes past the last sector of their event get that one's.
+GR_FN SectorCells cells_of_sectors(Grid grid, u32 first_status) {
+  const Volume volume = grid.layout->volumes[first_status / grid.geometry->padded_sectors];
+  const vint sector = lane_indices(first_status % grid.geometry->padded_sectors);
   const int wedges = (int)grid.geometry->wedges;
   const vint wedge = sector < 2 * wedges ? sector - wedges : splat_int(wedges - 1);
-  return (sector < wedges ? 2 * sector + 1 : 2 * wedge) * (int)(grid.bins / 2);
+  const SectorCells cells = {
+      (int)volume.first_cell +
+          (sector < wedges ? 2 * sector + 1 : 2 * wedge) * (int)(volume.bins / 2),
+      volume.bins / 2};
+  return cells;
 }
 
-GR_FN vfloat occupancy_of(Grid grid, vint first_cells, u32 row) {
-  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)grid.cell_starts + first_cell(grid, row, 0);
-  return to_floats(gather_ints(starts + grid.bins / 2, first_cells) -
-                   gather_ints(starts, first_cells));
+GR_FN vfloat occupancy_of(Grid grid, SectorCells cells, u32 row) {
+  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)cells_of_row(grid, row);
+  return to_floats(gather_ints(starts + cells.count, cells.first) -
+                   gather_ints(starts, cells.first));
 }
 
 /// Whether a row falls far below `level`, which follows the fuller of the rows before it, but
@@ -57,11 +76,11 @@ GR_FN vmask dips_below(vfloat* level, vfloat occupancy) {
 
 /// Sets the inner rungs and the counts of live rows. A row that is no rung gets `row_mask` as its
 /// outer one.
-GR_FN void climb_outward(Grid grid, vint first_cells, GR_GLOBAL int* statuses) {
-  const u32 stride = grid.geometry->padded_sectors;
+GR_FN void climb_outward(Grid grid, SectorCells cells, GR_GLOBAL int* statuses) {
+  const u32 stride = statuses_per_row(grid);
   vfloat level = splat(0.0F);
   for (u32 row = grid.geometry->rows; row-- > 0;) {
-    const vfloat occupancy = occupancy_of(grid, first_cells, row);
+    const vfloat occupancy = occupancy_of(grid, cells, row);
     store_ints(statuses + row * stride,
                2 * truncate_lanes(occupancy) + count_of(dips_below(&level, occupancy)));
   }
@@ -82,11 +101,11 @@ GR_FN void climb_outward(Grid grid, vint first_cells, GR_GLOBAL int* statuses) {
 }
 
 GR_FN void find_live_rows(Work work, Grid grid, GR_GLOBAL RowStatus* statuses) {
-  const u32 stride = grid.geometry->padded_sectors;
+  const u32 stride = statuses_per_row(grid);
   const int outer_mask = row_mask << outer_rung_shift;
   GR_FOR_EACH_PACK (sector, work, stride) {
     GR_GLOBAL int* column = (GR_GLOBAL int*)statuses + sector;
-    climb_outward(grid, first_cells_of(grid, lane_indices(sector)), column);
+    climb_outward(grid, cells_of_sectors(grid, sector), column);
     vint last_rung = splat_int(none);
     for (int row = (int)grid.geometry->rows - 1; row >= 0; --row) {
       const vint status = load_ints(column + (u32)row * stride);

@@ -66,14 +66,13 @@ typedef struct Rivals {
 GR_FN int free_twin_of(Grid grid, GR_GLOBAL const Claim* claims, int cluster, u32 row) {
   const Hit hit = hit_at(grid, cluster);
   const float reach = grid.cuts->twin_distance;
-  const int steps = (int)index_of(reach / grid.geometry->z_unit, point_mask);
-  const int z = z_steps_of(grid.points[cluster]);
-  GR_GLOBAL const CellStart* cells = grid.cell_starts + first_cell(grid, row, hit.wedge);
-  const u32 begin = cells[bin_of(z - steps, grid.bins)].first;
-  const u32 end = min_u(cells[bin_of(z + steps, grid.bins) + 1].first, begin + max_search_scan);
+  const Run run = clusters_near(grid, event_of(grid, (u32)cluster, row), row, hit.wedge,
+                                z_steps_of(grid.points[cluster]),
+                                (int)index_of(reach / grid.z_unit, point_mask));
+  const u32 end = min_u(run.end, run.begin + max_search_scan);
   int twin = cluster;
   float least = reach * reach;
-  for (int i = (int)begin; i < (int)end; ++i) {
+  for (int i = (int)run.begin; i < (int)end; ++i) {
     const Hit other = hit_at(grid, i);
     const float squared =
         (other.y - hit.y) * (other.y - hit.y) + (other.z - hit.z) * (other.z - hit.z);
@@ -93,7 +92,7 @@ GR_FN Sample separation_on(Rivals pair, u32 row) {
   if (a == none || b == none || a == b) return nothing;
   const Hit from = hit_at(pair.grid, a);
   const Hit to = hit_at(pair.grid, b);
-  Sample sample = empty_sample(geometry, row, from.z, 0.0F, 0.0F);
+  Sample sample = empty_sample(pair.grid, row, from.z, 0.0F, 0.0F);
   sample.terms[1] = geometry->row_x[row] / geometry->row_x[geometry->rows / 2] - 1.0F;
   sample.terms[2] = sample.terms[1] * sample.terms[1];
   sample.y = to.y - from.y;

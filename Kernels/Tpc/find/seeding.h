@@ -27,18 +27,17 @@ GR_FN bool is_in_pass(GR_CONSTANT const Pass* pass, u32 row, RowStatus status) {
 }
 
 GR_FN void find_neighbours(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass,
-                           Point point, u32 layer, float distance, Neighbours* found) {
+                           Point point, u32 event, u32 row, u32 wedge, float distance,
+                           Neighbours* found) {
   const int y = y_steps_of(point);
   const int z = z_steps_of(point);
   const int reach_y =
       (int)index_of(pass->max_slope_y * distance / grid.geometry->y_unit, point_mask);
-  const int reach_z =
-      (int)index_of(pass->max_slope_z * distance / grid.geometry->z_unit, point_mask);
-  const u32 begin = grid.cell_starts[layer + bin_of(z - reach_z, grid.bins)].first;
-  const u32 end = grid.cell_starts[layer + bin_of(z + reach_z, grid.bins) + 1].first;
-  const u32 stop = min_u(end, begin + max_neighbour_scan);
+  const int reach_z = (int)index_of(pass->max_slope_z * distance / grid.z_unit, point_mask);
+  const Run run = clusters_near(grid, event, row, wedge, z, reach_z);
+  const u32 stop = min_u(run.end, run.begin + max_neighbour_scan);
   u32 count = 0;
-  u32 i = begin;
+  u32 i = run.begin;
   // Every index is written, and kept only if near: there is no branch to mispredict.
   for (; i < stop && count < max_neighbours; ++i) {
     const Point other = grid.points[i];
@@ -48,7 +47,7 @@ GR_FN void find_neighbours(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT
              (u32)(claims[i].bits == 0);
   }
   found->count = count;
-  found->capped = i < end;
+  found->capped = i < run.end;
 }
 
 typedef struct Slopes {
@@ -59,7 +58,7 @@ typedef struct Slopes {
 GR_FN Slopes slopes_between(Grid grid, Point from, Point to, float per_dx) {
   const Slopes slopes = {
       (float)(y_steps_of(to) - y_steps_of(from)) * (grid.geometry->y_unit * per_dx),
-      (float)(z_steps_of(to) - z_steps_of(from)) * (grid.geometry->z_unit * per_dx)};
+      (float)(z_steps_of(to) - z_steps_of(from)) * (grid.z_unit * per_dx)};
   return slopes;
 }
 
@@ -110,40 +109,38 @@ GR_FN Links straightest_pair(Grid grid, GR_CONSTANT const Pass* pass, u32 row, P
 
 GR_FN Links link_cluster(Grid grid, GR_GLOBAL const RowStatus* statuses,
                          GR_GLOBAL const Claim* claims, GR_CONSTANT const Pass* pass, u32 index,
-                         u32* capped) {
+                         GR_GLOBAL Capped* capped) {
   const Point point = grid.points[index];
   const u32 row = row_of(grid.places[index]);
   const u32 wedge = wedge_of(grid.places[index]);
-  const RowStatus status = status_at(grid, statuses, grid.places[index], point);
+  const u32 event = event_of(grid, index, row);
+  const RowStatus status = status_at(grid, statuses, event, grid.places[index], point);
   if (!is_in_pass(pass, row, status)) return no_links;
   GR_GLOBAL const float* row_x = grid.geometry->row_x;
   const float to_inner = row_x[row] - row_x[inner_rung(status)];
   const float to_outer = row_x[outer_rung(status)] - row_x[row];
   Neighbours inner;
   Neighbours outer;
-  find_neighbours(grid, claims, pass, point, first_cell(grid, inner_rung(status), wedge), to_inner,
-                  &inner);
+  find_neighbours(grid, claims, pass, point, event, inner_rung(status), wedge, to_inner, &inner);
   if (inner.count == 0 && !inner.capped) return no_links;
-  find_neighbours(grid, claims, pass, point, first_cell(grid, outer_rung(status), wedge), to_outer,
-                  &outer);
-  *capped += (u32)(inner.capped || outer.capped);
+  find_neighbours(grid, claims, pass, point, event, outer_rung(status), wedge, to_outer, &outer);
+  if (inner.capped || outer.capped) fetch_add(&capped[event].links, 1);
   return straightest_pair(grid, pass, row, point, &inner, &outer, 1.0F / to_inner, 1.0F / to_outer);
 }
 
 /// Sets the links of every cluster in the rows of this pass.
 GR_FN void link_clusters(Work work, Grid grid, GR_CONSTANT const Pass* pass,
                          GR_GLOBAL const RowStatus* statuses, GR_GLOBAL const Claim* claims,
-                         GR_GLOBAL Links* links, GR_GLOBAL Counters* counters) {
+                         GR_GLOBAL Links* links, GR_GLOBAL Counters* counters,
+                         GR_GLOBAL Capped* capped) {
   const u32 first = row_start(grid, pass->first_row);
   const u32 count = row_start(grid, pass->last_row + 1) - first;
-  u32 capped = 0;
   GR_FOR_EACH (i, work, count) {
     const u32 index = first + i;
     links[index] = claims[index].bits == 0
-                       ? link_cluster(grid, statuses, claims, pass, index, &capped)
+                       ? link_cluster(grid, statuses, claims, pass, index, capped)
                        : no_links;
   }
-  if (capped != 0) fetch_add(&counters->capped_links, capped);
   if (is_first_thread(work)) counters->band_size = count;
 }
 

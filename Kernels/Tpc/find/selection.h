@@ -67,10 +67,10 @@ GR_FN void select_pieces(Work work, GR_GLOBAL const Geometry* geometry,
         (to_floats(trimmed.held) >= geometry->cuts.min_held_share * to_floats(trimmed.clusters));
     const vint clusters = kept ? trimmed.clusters : splat_int(0);
     GR_FOR_LANES (lane) {
-      const Piece piece = {(u32)int_lane_of(trimmed.first_row, lane),
-                           (u32)int_lane_of(trimmed.last_row, lane),
-                           (u32)int_lane_of(clusters, lane), (u32)int_lane_of(trimmed.owned, lane),
-                           candidates[i + lane].error_scale};
+      const Piece piece = {
+          (u32)int_lane_of(trimmed.first_row, lane), (u32)int_lane_of(trimmed.last_row, lane),
+          (u32)int_lane_of(clusters, lane),          (u32)int_lane_of(trimmed.owned, lane),
+          candidates[i + lane].error_scale,          candidates[i + lane].event};
       pieces[i + lane] = piece;
     }
   }

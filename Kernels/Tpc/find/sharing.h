@@ -25,7 +25,7 @@ GR_FN Sample residual_at(const StiffTrack* track, int cluster) {
   const Hit hit = in_wedge(track->grid.geometry, hit_at(track->grid, cluster), start->start.wedge);
   const Chord chord = chord_between(start->start, hit);
   const float arc = arc_over(chord, start->curvature);
-  Sample sample = empty_sample(track->grid.geometry, row_of(track->grid.places[cluster]), hit.z,
+  Sample sample = empty_sample(track->grid, row_of(track->grid.places[cluster]), hit.z,
                                start->sin_phi + start->curvature * chord.x, start->tan_lambda);
   sample.terms[1] = arc / start->length - 0.5F;
   sample.terms[2] = sample.terms[1] * sample.terms[1];
@@ -99,16 +99,19 @@ GR_FN void fit_helix(StiffTrack* track) {
   GR_UNROLL for (int k = 0; k < z_terms; ++k) track->correction.z[k] += change.z[k];
 }
 
-/// Whether scattering bends the track by too little to look like a break.
-GR_FN bool is_stiff(const StiffTrack* track, float field) {
+/// Whether scattering and distortions bend the track by too little to look like a break.
+GR_FN bool is_stiff(const StiffTrack* track, GR_CONSTANT const Parameters* parameters) {
+  const float field = parameters->field;
   const float unfitted_share = 1.0F / 400;  // Of the square of angle times length.
   const float length = track->estimate.length;
   const float q_over_pt = field == 0.0F ? unmeasured_q_over_pt : track->estimate.curvature / field;
   GR_GLOBAL const Geometry* geometry = track->grid.geometry;
   const float variance =
-      unfitted_share * geometry->gas_scattering * q_over_pt * q_over_pt * length * length * length;
+      (unfitted_share * geometry->gas_scattering * q_over_pt * q_over_pt +
+       unfitted_share * parameters->bending.across[(track->first_row + track->last_row) / 2]) *
+      length * length * length;
   return variance *
-             empty_sample(geometry, track->first_row, track->estimate.start.z, 0.0F, 0.0F)
+             empty_sample(track->grid, track->first_row, track->estimate.start.z, 0.0F, 0.0F)
                  .weight_y *
              (float)(track->last_row - track->first_row) <
          0.2F * geometry->cuts.break_chi2;
@@ -153,7 +156,7 @@ GR_FN void share_clusters(Work work, Grid grid, GR_CONSTANT const Parameters* pa
                         last,
                         initial_estimate(grid, column, first, last),
                         {{0.0F, 0.0F, 0.0F}, {0.0F, 0.0F}, 0.0F}};
-    if (!is_stiff(&track, parameters->field)) continue;
+    if (!is_stiff(&track, parameters)) continue;
     fit_helix(&track);
     const float max_chi2 = grid.cuts->fused_chi2 * cut_at_break(&track);
     fit_helix(&track);

@@ -1,8 +1,11 @@
 // The Kalman fit of a candidate's clusters between two rows, inward or outward in each lane.
+//
+// The fit of a track corrects its clusters, follows the field map and knows the direction of
+// flight. That of a piece can do none of this, and has wider errors instead.
 #ifndef GPURECO_KERNELS_TPC_FIT_FIT_H
 #define GPURECO_KERNELS_TPC_FIT_FIT_H
 
-#include "Kernels/Tpc/find/estimate.h"
+#include "Kernels/Tpc/fit/maps.h"
 #include "Kernels/Tpc/kernels/material.h"
 
 // The fit starts from the estimate, with errors so wide that the estimate only guides it.
@@ -14,6 +17,8 @@ GR_DEFINE float prior_q_over_pt_share = 0.3F;
 GR_DEFINE float estimate_error_share = 0.05F;
 enum { fit_rows_per_material = 16 };
 
+enum { fit_rows_per_field = 4 };
+
 /// A fused cluster lies between two tracks, and on the same side of each for many rows.
 GR_DEFINE float fused_variance_scale = 9.0F;
 
@@ -23,6 +28,8 @@ enum { max_outlier_run = 2 };
 typedef struct Fit {
   State state;
   Material material;
+  Turning turning;
+  vfloat shift;
   vint cursor;     ///< Into the table.
   vint stride;     ///< Of the cursor, from row to row.
   vint rows_left;  ///< 0 in an unused lane.
@@ -31,14 +38,27 @@ typedef struct Fit {
   vint used;  ///< Clusters that were no outliers.
   vfloat error_scale;
   vfloat chi2;
+  vfloat estimate_variance;  ///< Of q/pT.
+  u32 rows_done;
 } Fit;
+
+/// What the fit met on one row.
+typedef struct Crossing {
+  vmask found, used;
+  vint cluster;  ///< Of the grid.
+  Hits hit;
+  vfloat pad_y;   ///< Uncorrected.
+  vfloat charge;  ///< In a time frame.
+  Step step;
+  Resolution resolution;
+} Crossing;
 
 /// Adding zero drops the sign of a zero, the one thing that can depend on the other lanes.
 GR_FN float result_of(vfloat x, u32 lane) { return lane_of(x, lane) + 0.0F; }
 
 GR_FN Fit empty_fit(void) {
   Fit fit;
-  fit.state.x = fit.chi2 = splat(0.0F);
+  fit.state.x = fit.chi2 = fit.shift = splat(0.0F);
   GR_UNROLL for (int i = 0; i < parameter_count; ++i) fit.state.p[i] = splat(0.0F);
   fit.error_scale = splat(1.0F);
   vsym_zero(fit.state.c, parameter_count);
@@ -47,11 +67,9 @@ GR_FN Fit empty_fit(void) {
 }
 
 /// Gives a lane its work: a candidate, from one of its clusters to another.
-GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Entry* table, u32 candidate,
+GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, Estimate estimate, u32 candidate,
                        u32 from_row, u32 to_row, float error_scale, float field) {
   const u32 rows = grid.geometry->rows;
-  const Estimate estimate =
-      initial_estimate(grid, table + column_start(rows, candidate), from_row, to_row);
   const float q_over_pt = field == 0.0F ? unmeasured_q_over_pt : estimate.curvature / field;
   const float sagitta_per_q_over_pt = abs_f(field) * estimate.length * estimate.length / 8.0F;
   const float error = min_f(prior_q_over_pt_share * abs_f(q_over_pt) +
@@ -71,7 +89,18 @@ GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Entry* tab
   set_int_lane(&fit->rows_left, lane, (int)(max_u(from_row, to_row) - min_u(from_row, to_row)) + 1);
 }
 
-GR_FN void turn_to_wedge(Fit* fit, GR_GLOBAL const Geometry* geometry, vint wedge, float field) {
+/// Gives a lane a track's first leg, from the outside in or from the inside out.
+GR_FN void assign_leg(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Maps* maps,
+                      GR_GLOBAL const Entry* table, Leg leg, bool outward, float field) {
+  const u32 from_row = outward ? leg.first_row : leg.last_row;
+  const u32 to_row = outward ? leg.last_row : leg.first_row;
+  GR_GLOBAL const Entry* column = table + column_start(grid.geometry->rows, leg.piece);
+  assign_lane(fit, lane, grid, corrected_estimate(grid, maps, column, from_row, to_row, leg.shift),
+              leg.piece, from_row, to_row, leg.error_scale, field);
+  set_lane(&fit->shift, lane, leg.shift);
+}
+
+GR_FN void turn_to_wedge(Fit* fit, GR_GLOBAL const Geometry* geometry, vint wedge) {
   const vmask turns = wedge != fit->wedge;
   if (!any_lane(turns)) return;
   const vfloat cos_from = gather_floats(geometry->cos_alpha, fit->wedge);
@@ -79,17 +108,17 @@ GR_FN void turn_to_wedge(Fit* fit, GR_GLOBAL const Geometry* geometry, vint wedg
   const vfloat cos_to = gather_floats(geometry->cos_alpha, wedge);
   const vfloat sin_to = gather_floats(geometry->sin_alpha, wedge);
   rotate(&fit->state, turns ? cos_to * cos_from + sin_to * sin_from : splat(1.0F),
-         turns ? sin_to * cos_from - cos_to * sin_from : splat(0.0F), field);
+         turns ? sin_to * cos_from - cos_to * sin_from : splat(0.0F), fit->turning.phi);
   fit->wedge = wedge;
 }
 
 /// Half of the scattering acts before the step, which gets long gaps about right.
-GR_FN Step fly(Fit* fit, vfloat dx, float field, bool flew_outward) {
+GR_FN Step fly(Fit* fit, vfloat dx, vfloat scattering, bool flew_outward) {
   State* state = &fit->state;
-  const Step step = plan_step(state, dx, field);
-  const vfloat half_scattering = 0.5F * fit->material.scattering * vabs(step.arc);
+  const Step step = plan_step(state, dx, fit->turning.phi);
+  const vfloat half_scattering = 0.5F * scattering * vabs(step.arc);
   scatter(state, half_scattering);
-  propagate(state, &step, field);
+  propagate(state, &step, fit->turning.phi);
   scatter(state, half_scattering);
   if (flew_outward) {
     lose_energy(state, fit->material, step.arc);
@@ -99,8 +128,9 @@ GR_FN Step fly(Fit* fit, vfloat dx, float field, bool flew_outward) {
   return step;
 }
 
-GR_FN void fit_cluster(Fit* fit, vmask found, vfloat y, vfloat z, Resolution resolution,
-                       float outlier_chi2) {
+/// Returns the lanes that used their cluster.
+GR_FN vmask fit_cluster(Fit* fit, vmask found, vfloat y, vfloat z, Resolution resolution,
+                        float outlier_chi2) {
   State* state = &fit->state;
   const vfloat dy = y - state->p[p_y];
   const vfloat dz = z - state->p[p_z];
@@ -114,9 +144,11 @@ GR_FN void fit_cluster(Fit* fit, vmask found, vfloat y, vfloat z, Resolution res
   fit->chi2 += update(state, p_y, y, resolution.y, use);
   fit->chi2 += update(state, p_z, z, resolution.z, use);
   keep_in_range(state);
+  return use;
 }
 
-GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
+GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry,
+                     GR_CONSTANT const Parameters* parameters) {
   State* state = &fit->state;
   keep_in_range(state);
   const vfloat tan_lambda = state->p[p_tan_lambda];
@@ -125,54 +157,98 @@ GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
   state->c[sym_at(p_sin_phi, p_sin_phi)] = splat(prior_direction_variance);
   state->c[sym_at(p_tan_lambda, p_tan_lambda)] =
       prior_direction_variance * (1.0F + tan_lambda * tan_lambda);
-  fit->material =
-      material_for(geometry, mass, tan_lambda, state->p[p_q_over_pt] * state->p[p_q_over_pt]);
+  fit->material = material_for(geometry, parameters->mass, tan_lambda,
+                               state->p[p_q_over_pt] * state->p[p_q_over_pt]);
+  fit->turning.phi = splat(parameters->field);
+  fit->turning.lambda = splat(0.0F);
+  fit->estimate_variance =
+      estimate_error_share * estimate_error_share * state->c[sym_at(p_q_over_pt, p_q_over_pt)];
+  fit->rows_done = 0;
 }
 
-GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass,
-                            vfloat estimate_variance) {
+GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float mass) {
   const State* state = &fit->state;
-  const vmask better = state->c[sym_at(p_q_over_pt, p_q_over_pt)] < estimate_variance;
+  const vmask better = state->c[sym_at(p_q_over_pt, p_q_over_pt)] < fit->estimate_variance;
   const Material fitted = material_for(geometry, mass, state->p[p_tan_lambda],
                                        state->p[p_q_over_pt] * state->p[p_q_over_pt]);
   fit->material.scattering = better ? fitted.scattering : fit->material.scattering;
   fit->material.loss = better ? fitted.loss : fit->material.loss;
 }
 
-/// Leaves each lane's state at its last cluster, heading outward. With `flew_outward` the energy
-/// loss is corrected for; without, it only widens the errors.
-GR_FN void run_fit(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters,
-                   GR_GLOBAL const Entry* table, bool flew_outward) {
+GR_FN bool has_rows_left(const Fit* fit) { return any_lane(fit->rows_left > 0); }
+
+/// Reads each lane's next cluster. A lane without one gets some cluster that exists.
+GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table, vmask* fused) {
+  Crossing crossing;
+  const vint entry = gather_ints(&table->bits, fit->cursor);
+  crossing.found = (fit->rows_left > 0) & (entry >= 0);
+  *fused = are_fused(entry);
+  fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
+  const vint later =
+      gather_ints(&table->bits, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
+  expect_gather(&grid.points->bits, later >= 0 ? clusters_of(later) : splat_int(0));
+  expect_gather(&grid.places->bits, later >= 0 ? clusters_of(later) : splat_int(0));
+  fit->rows_left -= 1;
+  crossing.cluster = crossing.found ? clusters_of(entry) : splat_int(0);
+  const vint point = gather_ints((GR_GLOBAL const int*)grid.points, crossing.cluster);
+  const vint place = gather_ints((GR_GLOBAL const int*)grid.places, crossing.cluster);
+  crossing.hit.row = (place >> (int)row_shift) & (int)(max_rows - 1);
+  crossing.hit.wedge = (place >> (int)x_bits) & (int)wedge_mask;
+  crossing.charge = to_floats(place & (int)x_mask);
+  crossing.hit.x = grid.is_continuous ? gather_floats(grid.geometry->row_x, crossing.hit.row)
+                                      : crossing.charge * grid.geometry->x_unit;
+  crossing.hit.y = crossing.pad_y = y_of_points(grid.geometry, point);
+  crossing.hit.z = z_of_points(grid, point);
+  return crossing;
+}
+
+/// The drift that sets a cluster's errors. `z` is the track's, in the grid.
+GR_FN vfloat drifts_of(Grid grid, const Crossing* crossing, vfloat z) {
+  const float least_charge = 10.0F;
+  if (!grid.is_continuous) return drifts_at(grid, z);
+  return (grid.geometry->drift_length * reference_charge) /
+         vmax(crossing->charge, splat(least_charge));
+}
+
+/// Takes each lane to its next row, and leaves its state there, heading outward. A piece has no
+/// `maps`.
+GR_FN Crossing reach_row(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters,
+                         GR_GLOBAL const Maps* maps, GR_GLOBAL const Entry* table, bool is_track) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
-  start_fit(fit, geometry, parameters->mass);
-  const vfloat estimate_variance =
-      estimate_error_share * estimate_error_share * fit->state.c[sym_at(p_q_over_pt, p_q_over_pt)];
-  for (u32 done = 1; any_lane(fit->rows_left > 0); ++done, fit->rows_left -= 1) {
-    if (done % fit_rows_per_material == 0) {
-      refresh_material(fit, geometry, parameters->mass, estimate_variance);
-    }
-    const vint entry = gather_ints(&table->bits, fit->cursor);
-    const vmask found = (fit->rows_left > 0) & (entry >= 0);
-    fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
-    const vint later =
-        gather_ints(&table->bits, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
-    expect_gather(&grid.points->bits, later >= 0 ? clusters_of(later) : splat_int(0));
-    expect_gather(&grid.places->bits, later >= 0 ? clusters_of(later) : splat_int(0));
-    const vint index = found ? clusters_of(entry) : splat_int(0);
-    const vint point = gather_ints((GR_GLOBAL const int*)grid.points, index);
-    const vint place = gather_ints((GR_GLOBAL const int*)grid.places, index);
-    const vint row = (place >> (int)row_shift) & (int)(max_rows - 1);
-    const vfloat x = to_floats(place & (int)x_mask) * geometry->x_unit;
-    turn_to_wedge(fit, geometry, found ? (place >> (int)x_bits) & (int)wedge_mask : fit->wedge,
-                  parameters->field);
-    const Step step =
-        fly(fit, found ? x - fit->state.x : splat(0.0F), parameters->field, flew_outward);
-    fit_cluster(fit, found, y_of_points(geometry, point), z_of_points(geometry, point),
-                resolution_for(
-                    geometry, &fit->state, &step, gather_floats(geometry->pad_length, row),
-                    are_fused(entry) ? fit->error_scale * fused_variance_scale : fit->error_scale),
-                parameters->outlier_chi2);
+  State* state = &fit->state;
+  const bool has_field = is_track && maps->field_start != 0;
+  if (has_field && fit->rows_done % fit_rows_per_field == 0) {
+    fit->turning = turning_at(maps, state, parameters->field);
   }
+  if (++fit->rows_done % fit_rows_per_material == 0)
+    refresh_material(fit, geometry, parameters->mass);
+  vmask fused;
+  Crossing crossing = next_crossing(fit, grid, table, &fused);
+  const bool is_corrected = is_track && grid.gap != 0.0F;
+  if (is_corrected) correct(&crossing.hit, geometry, maps, fit->shift);
+  vfloat scattering = fit->material.scattering;
+  if (!is_track && parameters->bending.is_present != 0) {
+    scattering += bending_on(&parameters->bending, state, crossing.hit.row);
+  }
+  turn_to_wedge(fit, geometry, crossing.found ? crossing.hit.wedge : fit->wedge);
+  crossing.step =
+      fly(fit, crossing.found ? crossing.hit.x - state->x : splat(0.0F), scattering, is_track);
+  if (has_field) turn_dip(state, fit->turning.lambda * state->p[p_q_over_pt] * crossing.step.arc);
+  crossing.resolution = resolution_for(
+      geometry, state, &crossing.step,
+      drifts_of(grid, &crossing, is_corrected ? vabs(state->p[p_z]) + grid.gap : state->p[p_z]),
+      gather_floats(geometry->pad_length, crossing.hit.row),
+      fused ? fit->error_scale * fused_variance_scale : fit->error_scale);
+  return crossing;
+}
+
+/// The same, and takes in the cluster.
+GR_FN Crossing fit_row(Fit* fit, Grid grid, GR_CONSTANT const Parameters* parameters,
+                       GR_GLOBAL const Maps* maps, GR_GLOBAL const Entry* table, bool is_track) {
+  Crossing crossing = reach_row(fit, grid, parameters, maps, table, is_track);
+  crossing.used = fit_cluster(fit, crossing.found, crossing.hit.y, crossing.hit.z,
+                              crossing.resolution, parameters->outlier_chi2);
+  return crossing;
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef GPURECO_KERNELS_TPC_FIT_OUTPUT_H
 #define GPURECO_KERNELS_TPC_FIT_OUTPUT_H
 
-#include "Kernels/Tpc/fit/fit.h"
+#include "Kernels/Tpc/fit/ionisation.h"
 
 /// Keeps the momentum of a perfectly straight track finite.
 GR_DEFINE float least_q_over_pt = 1e-4F;
@@ -36,27 +36,36 @@ GR_FN void store_track(const Fit* fit, u32 lane, GR_GLOBAL const Geometry* geome
   }
 }
 
+/// In a time frame it also fills `ionisation`.
 GR_FN void fit_tracks(Work work, Grid grid, GR_CONSTANT const Parameters* parameters,
-                      GR_GLOBAL const Entry* table, GR_GLOBAL const FirstPiece* first_pieces,
-                      GR_GLOBAL const Leg* legs, GR_GLOBAL const Offset* offsets,
-                      GR_GLOBAL const Counters* counters, Capacity capacity,
-                      GR_GLOBAL Track* tracks, GR_GLOBAL u32* track_count) {
-  const u32 count = counters->tracks;
+                      GR_GLOBAL const MapWord* map_words, GR_GLOBAL const Entry* table,
+                      GR_GLOBAL const Leg* legs, GR_GLOBAL const Listing* listings,
+                      GR_GLOBAL const u32* listing_starts, Capacity capacity,
+                      GR_GLOBAL Track* tracks, GR_GLOBAL u32* track_starts,
+                      GR_GLOBAL u32* track_count, GR_GLOBAL Ionisation* ionisation) {
+  GR_GLOBAL const Maps* maps = maps_in(map_words);
+  const u32 count = listing_starts[grid.layout->events];
   if (!fits(work, capacity, count)) return;
   if (is_first_thread(work)) *track_count = count;
+  GR_FOR_EACH (i, work, grid.layout->events + 1) track_starts[i] = listing_starts[i];
   GR_FOR_EACH_PACK (i, work, count) {
     const u32 lanes = min_u(count - i, GR_LANES);
     Fit fit = empty_fit();
     for (u32 lane = 0; lane < lanes; ++lane) {
-      assign_lane(&fit, lane, grid, table, first_pieces[i + lane].index, legs[i + lane].last_row,
-                  legs[i + lane].first_row, legs[i + lane].error_scale, parameters->field);
+      assign_leg(&fit, lane, grid, maps, table, legs[i + lane], false, parameters->field);
     }
-    run_fit(&fit, grid, parameters, table, true);
+    RowDepth depth = unknown_depth();
+    for (start_fit(&fit, grid.geometry, parameters); has_rows_left(&fit);) {
+      const Crossing crossing = fit_row(&fit, grid, parameters, maps, table, true);
+      if (!grid.is_continuous) continue;
+      store_floats(
+          &ionisation[column_start(grid.geometry->rows, i) + row_offset(fit.rows_done - 1)].per_cm,
+          ionisation_at(grid.geometry, &fit.state, &crossing, &depth));
+    }
     for (u32 lane = 0; lane < lanes; ++lane) {
-      const u32 first = first_pieces[i + lane].index;
       store_track(&fit, lane, grid.geometry, tracks + i + lane);
-      tracks[i + lane].first_cluster = offsets[first].first;
-      tracks[i + lane].cluster_count = offsets[first + 1].first - offsets[first].first;
+      tracks[i + lane].first_cluster = listings[i + lane].first_event_id;
+      tracks[i + lane].cluster_count = listings[i + lane].start.size;
     }
   }
 }

@@ -1,8 +1,11 @@
-// The search grid: all clusters, sorted by row, wedge and z, in fixed point.
+// The search grid: all clusters, sorted by row, event, wedge and z, in fixed point.
 //
 // A cell is one bin in z of one layer. There are about as many cells as clusters, so a search reads
 // a few neighbouring words. A cluster takes two: its point (z and y, 16 bits each) and its place
 // (row, wedge and x). The units are far below any resolution: 80 um in z for a drift of 250 cm.
+//
+// In a time frame, z is that of a collision at a fixed time, and is off by a `shift` that each
+// track has to find. A cluster lies on its row's x there, so its place holds its charge instead.
 #ifndef GPURECO_KERNELS_TPC_GRID_GRID_H
 #define GPURECO_KERNELS_TPC_GRID_GRID_H
 
@@ -21,16 +24,28 @@ enum {
 typedef struct Grid {
   GR_GLOBAL const Geometry* geometry;
   GR_GLOBAL const Cuts* cuts;
-  u32 bins;  ///< Along z, in each layer.
+  GR_GLOBAL const Layout* layout;
+  u32 row_cells;
+  float z_unit, gap;
+  bool is_continuous;
   GR_GLOBAL const CellStart* cell_starts;
   GR_GLOBAL const Point* points;
   GR_GLOBAL const Place* places;
 } Grid;
 
-GR_FN Grid grid_of(Work work, GR_GLOBAL const Geometry* geometry, u32 bins,
+GR_FN Grid grid_of(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL const Layout* layout,
                    GR_GLOBAL const CellStart* cell_starts, GR_GLOBAL const Point* points,
                    GR_GLOBAL const Place* places) {
-  const Grid grid = {geometry, &geometry->cuts, bins, cell_starts, points, places};
+  const Grid grid = {geometry,
+                     &geometry->cuts,
+                     layout,
+                     layout->row_cells,
+                     layout->z_unit,
+                     layout->gap,
+                     geometry->is_continuous != 0,
+                     cell_starts,
+                     points,
+                     places};
   return (void)work, grid;
 }
 
@@ -48,17 +63,17 @@ GR_FN int z_steps_of(Point point) { return (int)(point.bits >> point_bits) - poi
 GR_FN vfloat y_of_points(GR_GLOBAL const Geometry* geometry, vint points) {
   return to_floats((points & (int)point_mask) - (int)point_zero) * geometry->y_unit;
 }
-GR_FN vfloat z_of_points(GR_GLOBAL const Geometry* geometry, vint points) {
-  return to_floats(((points >> (int)point_bits) & (int)point_mask) - (int)point_zero) *
-         geometry->z_unit;
+GR_FN vfloat z_of_points(Grid grid, vint points) {
+  return to_floats(((points >> (int)point_bits) & (int)point_mask) - (int)point_zero) * grid.z_unit;
 }
 
 GR_FN Hit hit_at(Grid grid, int index) {
   const Point point = grid.points[index];
   const Place place = grid.places[index];
-  const Hit hit = {(float)(place.bits & x_mask) * grid.geometry->x_unit,
+  const Hit hit = {grid.is_continuous ? grid.geometry->row_x[row_of(place)]
+                                      : (float)(place.bits & x_mask) * grid.geometry->x_unit,
                    (float)y_steps_of(point) * grid.geometry->y_unit,
-                   (float)z_steps_of(point) * grid.geometry->z_unit, wedge_of(place)};
+                   (float)z_steps_of(point) * grid.z_unit, wedge_of(place)};
   return hit;
 }
 
@@ -66,76 +81,57 @@ GR_FN float variance_of(ErrorModel model, float drift, float pad_length, float s
   return model.base + model.diffusion * drift + model.angular * pad_length * slope * slope;
 }
 
-GR_FN u32 first_cell(Grid grid, u32 row, u32 wedge) {
-  return (row * grid.geometry->wedges + wedge) * grid.bins;
+/// 1 at z >= 0, and -1 on the other side.
+GR_FN float side_of(float z) { return z < 0.0F ? -1.0F : 1.0F; }
+GR_FN vfloat sides_of(vfloat z) { return z < 0.0F ? splat(-1.0F) : splat(1.0F); }
+
+/// The drift that sets the errors at a z of the grid. In a time frame it is not known.
+GR_FN vfloat drifts_at(Grid grid, vfloat z) {
+  const float longest = grid.geometry->drift_length;
+  return grid.is_continuous ? splat(longest) : vmax(longest + grid.gap - vabs(z), splat(0.0F));
+}
+GR_FN float drift_at(Grid grid, float z) { return lane_of(drifts_at(grid, splat(z)), 0); }
+
+GR_FN GR_GLOBAL const CellStart* cells_of_row(Grid grid, u32 row) {
+  return grid.cell_starts + row * grid.row_cells;
 }
 
 /// The index of the first cluster in this row or beyond it.
-GR_FN u32 row_start(Grid grid, u32 row) { return grid.cell_starts[first_cell(grid, row, 0)].first; }
+GR_FN u32 row_start(Grid grid, u32 row) { return cells_of_row(grid, row)->first; }
+
+GR_FN u32 event_of(Grid grid, u32 index, u32 row) {
+  u32 event = 0;
+  for (u32 end = grid.layout->events; end - event > 1;) {
+    const u32 middle = (event + end) / 2;
+    const bool is_later =
+        cells_of_row(grid, row)[grid.layout->volumes[middle].first_cell].first <= index;
+    event = is_later ? middle : event;
+    end = is_later ? end : middle;
+  }
+  return event;
+}
 
 GR_FN u32 bin_of(int z_steps, u32 bins) {
   return ((u32)min_i(max_i(z_steps + point_zero, 0), point_mask) * bins) >> point_bits;
 }
-GR_FN vint bins_of(Grid grid, vfloat z) {
-  const vint steps = vindex_of(z * (1.0F / grid.geometry->z_unit) + (float)point_zero, point_mask);
-  return (steps * (int)grid.bins) >> (int)point_bits;
+GR_FN vint bins_of(Grid grid, vfloat z, vint bins) {
+  const vint steps = vindex_of(z * (1.0F / grid.z_unit) + (float)point_zero, point_mask);
+  return (steps * bins) >> (int)point_bits;
 }
 
-/// Tells apart clusters that fixed point cannot, so that their order does not depend on their ids.
-GR_FN u32 fingerprint(Cluster cluster) {
-  const u32 golden_ratio = 0x9e3779b1U;
-  return ((bits_of(cluster.x) * golden_ratio + bits_of(cluster.y)) * golden_ratio +
-          bits_of(cluster.z)) *
-             golden_ratio +
-         cluster.sector;
-}
+/// The clusters from `begin` to before `end`.
+typedef struct Run {
+  u32 begin, end;
+} Run;
 
-GR_FN bool is_valid(Work work, GR_GLOBAL const Geometry* geometry, Cluster cluster, u32 id) {
-  const float farthest = 1e30F;
-  if (cluster.row >= geometry->rows) {
-    raise_error(work, unknown_row, id, cluster.row, geometry->rows);
-  } else if (cluster.sector >= 2 * geometry->wedges) {
-    raise_error(work, unknown_sector, id, cluster.sector, 2 * geometry->wedges);
-  } else if (abs_f(cluster.x) + abs_f(cluster.y) + abs_f(cluster.z) < farthest) {
-    return true;
-  } else {
-    raise_error(work, not_finite, id, 0, 0);
-  }
-  return false;
-}
-
-/// Gives each cluster its cell, point and place. One beyond the grid is moved to its edge, where no
-/// track is followed.
-GR_FN void locate_clusters(Work work, GR_GLOBAL const Geometry* geometry, u32 bins,
-                           GR_GLOBAL const Cluster* clusters, GR_GLOBAL Bucket* cells,
-                           GR_GLOBAL Point* points, GR_GLOBAL PlaceById* places,
-                           GR_GLOBAL Fingerprint* ties) {
-  const float per_x = 1.0F / geometry->x_unit;
-  const float per_y = 1.0F / geometry->y_unit;
-  const float per_z = 1.0F / geometry->z_unit;
-  const float rounded_zero = (float)point_zero + 0.5F;
-  const u32 wedges = geometry->wedges;
-  GR_FOR_EACH (id, work, work.items) {
-    const Cluster cluster = clusters[id];
-    if (!is_valid(work, geometry, cluster, id)) continue;
-    const u32 wedge = cluster.sector < wedges ? cluster.sector : cluster.sector - wedges;
-    const float cos_alpha = geometry->cos_alpha[wedge];
-    const float sin_alpha = geometry->sin_alpha[wedge];
-    const float x = cluster.x * cos_alpha + cluster.y * sin_alpha;
-    const float y = cluster.y * cos_alpha - cluster.x * sin_alpha;
-    const u32 z_steps = index_of(cluster.z * per_z + rounded_zero, point_mask);
-    cells[id].index = (cluster.row * wedges + wedge) * bins + ((z_steps * bins) >> point_bits);
-    points[id].bits = z_steps << point_bits | index_of(y * per_y + rounded_zero, point_mask);
-    places[id].place.bits =
-        (u32)cluster.row << row_shift | wedge << x_bits | index_of(x * per_x + 0.5F, x_mask);
-    ties[id].bits = fingerprint(cluster);
-  }
-}
-
-/// Brings the places into the grid's order.
-GR_FN void arrange_places(Work work, GR_GLOBAL const ClusterId* ids,
-                          GR_GLOBAL const PlaceById* places_by_id, GR_GLOBAL Place* places) {
-  GR_FOR_EACH (i, work, work.items) places[i] = places_by_id[ids[i].id].place;
+/// Those of one layer in the cells that lie within `reach` of `z`, both in steps.
+GR_FN Run clusters_near(Grid grid, u32 event, u32 row, u32 wedge, int z, int reach) {
+  const Volume volume = grid.layout->volumes[event];
+  GR_GLOBAL const CellStart* cells =
+      cells_of_row(grid, row) + volume.first_cell + wedge * volume.bins;
+  const Run run = {cells[bin_of(z - reach, volume.bins)].first,
+                   cells[bin_of(z + reach, volume.bins) + 1].first};
+  return run;
 }
 
 #endif

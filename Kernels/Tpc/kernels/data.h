@@ -9,7 +9,7 @@
 
 GR_NAMESPACE(gpureco::tpc::detail)
 
-enum { max_rows = 256, max_wedges = 64, max_passes = 8 };
+enum { max_rows = 256, max_wedges = 64, max_passes = 8, max_events = 4096 };
 
 /// The widths of the grid's fixed-point coordinates: y and z, and x.
 enum { point_bits = 16, x_bits = 18 };
@@ -21,10 +21,13 @@ enum { none = -1 };
 enum { candidate_bits = 23, max_candidates = 1 << candidate_bits };
 
 /// The variance of a cluster coordinate is base + diffusion * drift + angular * pad length *
-/// slope^2.
+/// slope^2. In a time frame the charge stands in for the drift: see `reference_charge`.
 typedef struct ErrorModel {
   float base, diffusion, angular;
 } ErrorModel;
+
+/// A cluster of a time frame that has this charge counts as one that drifted the whole way.
+GR_DEFINE float reference_charge = 100.0F;
 
 /// What the tracker accepts, and how little it trusts a first guess. `cuts_for` scales the lengths
 /// from the detector.
@@ -42,6 +45,7 @@ typedef struct Cuts {
   float fused_chi2;      ///< The largest of a cluster that a rival shares.
   float min_held_share;  ///< Of a piece's clusters. The others may belong to tracks that cross it.
   float edge_drift;      ///< So close to the end of the drift volume, no other piece follows.
+  float electrode_gap;   ///< Each side is moved out by this, where the grid keeps them apart.
   float curler_reach;    ///< A track is expected back if its circle stays within this radius.
 
   // Two ends that fail these are not worth a chi2.
@@ -60,7 +64,8 @@ typedef struct Geometry {
   float drift_length;
   float border_slope;  ///< y / x on the border between two wedges.
 
-  float x_unit, y_unit, z_unit;  ///< Of the grid's fixed-point coordinates.
+  float x_unit, y_unit, z_unit;  ///< Of the grid's fixed point. A time frame has its own z_unit.
+  u32 is_continuous;             ///< Whether it is read out in time frames.
 
   Cuts cuts;
   ErrorModel error_y, error_z;
@@ -71,7 +76,7 @@ typedef struct Geometry {
 
   float row_x[max_rows];
   float row_half_width[max_rows];
-  float pad_length[max_rows];
+  float pad_length[max_rows], pad_width[max_rows];
 
   float alpha[max_wedges];  ///< The azimuth of each wedge's x axis.
   float cos_alpha[max_wedges], sin_alpha[max_wedges];
@@ -81,13 +86,64 @@ typedef struct Geometry {
 /// one that is taken wrongly.
 GR_DEFINE float search_angular_scale = 4.0F;
 
+/// What the distortions do to a track on each row. The search is among uncorrected clusters, and
+/// allows for this as it does for scattering.
+typedef struct Bending {
+  u32 is_present;
+  float across[max_rows];  ///< The variance of the angle in 1 cm, from shifts in y and z.
+  float along[max_rows];   ///< The same from shifts in x, for a slope of 1.
+  float jump[max_rows];    ///< The variance of the position across the central electrode.
+} Bending;
+
+/// Evenly spaced nodes: a value lies at (value - first) * per_step, from 0 to `last_node`.
+typedef struct MapAxis {
+  float first, per_step;
+  u32 last_node;
+} MapAxis;
+
+/// The start of the condition "maps". A map that is absent has the start 0.
+typedef struct Maps {
+  u32 field_start;  ///< Of Bz and Br over the field at the origin, as two floats by [r][z].
+  MapAxis r, z;
+  u32 correction_start;  ///< Of x, y and z, in one word by [sector][pad][drift][row].
+  MapAxis pad, drift;
+  float x_unit, y_unit, z_unit;
+  float largest_dz;
+} Maps;
+
+/// The widths of the correction's x, y and z, from the top of the word.
+enum { correction_x_bits = 11, correction_y_bits = 11, correction_z_bits = 10 };
+
 /// What may change from one event to the next.
 typedef struct Parameters {
   float field;  ///< The curvature, 1/cm, for q/pT = 1 c/GeV. Positive turns anticlockwise.
   float mass;   ///< Assumed of every particle, GeV/c^2.
   float search_chi2, outlier_chi2, merge_chi2;
   u32 max_holes, min_clusters;
+  Bending bending;
 } Parameters;
+
+/// The times between which the clusters of a time frame's slice lie, in bins.
+typedef struct Slice {
+  float first_time, last_time;
+  float bin_length;  ///< The drift in one bin.
+} Slice;
+
+/// The part of the grid that one event of a batch has.
+typedef struct Volume {
+  u32 first_cell;     ///< Within each row.
+  u32 bins;           ///< Along z, in each layer.
+  u32 first_cluster;  ///< In the input.
+} Volume;
+
+/// The extent of the grid, which follows the input.
+typedef struct Layout {
+  u32 events;
+  u32 row_cells;
+  float z_unit;
+  float gap;  ///< 0, or `electrode_gap`: distorted sides overlap, and so do those of a time frame.
+  Volume volumes[max_events];
+} Layout;
 
 /// One search for seeds, on the rungs from `first_row` to `last_row`.
 typedef struct Pass {
@@ -98,12 +154,17 @@ typedef struct Pass {
   float max_kink_chi2;  ///< How far from straight three clusters may be.
 } Pass;
 
+/// Of one event.
+typedef struct Capped {
+  u32 links;     ///< Clusters with more possible neighbours than were tried.
+  u32 searches;  ///< Steps of the Kalman filter with more clusters in reach than were tried.
+  u32 matches;   ///< Ends of pieces with more possible partners than were tried.
+} Capped;
+
+/// Of the whole batch.
 typedef struct Counters {
-  u32 capped_links;     ///< Clusters with more possible neighbours than were tried.
-  u32 capped_searches;  ///< Steps of the Kalman filter with more clusters in reach than were tried.
-  u32 capped_matches;   ///< Ends of pieces with more possible partners than were tried.
-  u32 band_size;        ///< Clusters in the rows of the current pass.
-  u32 seeds;            ///< Of the current pass.
+  u32 band_size;  ///< Clusters in the rows of the current pass.
+  u32 seeds;      ///< Of the current pass.
   u32 candidates, table_entries, tracks, cluster_ids;
   u32 candidates_before_pass[max_passes + 1];
 } Counters;
@@ -111,7 +172,7 @@ typedef struct Counters {
 // Buffers of single words have a type for each meaning, so that swapping two does not compile.
 // clang-format off
 typedef struct Point { u32 bits; } Point;              ///< z and y, in fixed point.
-typedef struct Place { u32 bits; } Place;              ///< Row, wedge and x.
+typedef struct Place { u32 bits; } Place;              ///< Row, wedge, and x or the charge.
 typedef struct PlaceById { Place place; } PlaceById;   ///< In the order of the input.
 typedef struct Fingerprint { u32 bits; } Fingerprint;  ///< Of a cluster's exact position.
 typedef struct ClusterId { u32 id; } ClusterId;        ///< Of a cluster of the grid.
@@ -128,9 +189,8 @@ typedef struct DipKey { u32 steps; } DipKey;           ///< |tan lambda| in fixe
 typedef struct OpenEnd { int end; } OpenEnd;
 typedef struct Choice { int end; } Choice;             ///< The end that an end would continue in.
 typedef struct Join { int end; } Join;                 ///< The end that it does continue in.
-typedef struct TrackStart { int end; } TrackStart;
-typedef struct FirstPiece { u32 index; } FirstPiece;   ///< Of a track.
-typedef struct Offset { u32 first; } Offset;           ///< Of a track, in the list of cluster ids.
+typedef struct MapWord { u32 bits; } MapWord;          ///< Of Maps, and the nodes after it.
+typedef struct Ionisation { float per_cm; } Ionisation;  ///< Of a cluster; 0 if it does not count.
 // clang-format on
 
 /// The two neighbours that lie straightest with a cluster, as indices of the grid.
@@ -143,6 +203,7 @@ typedef struct Candidate {
   Claim claim;
   Claim rival;  ///< The candidate with which it shares the most clusters, scored by their number.
   float error_scale;  ///< Its clusters' variances over those of the detector's description.
+  u32 event;
 } Candidate;
 
 /// What is left of a candidate when it has given up the ends that others claim.
@@ -151,12 +212,28 @@ typedef struct Piece {
   u32 clusters;  ///< 0 if nothing is left.
   u32 owned;     ///< Those that no better candidate claims.
   float error_scale;
+  u32 event;
 } Piece;
 
-/// The rows of a track's first leg.
+/// The track that a piece starts, if its size is not 0.
+typedef struct TrackStart {
+  int end;
+  u32 size, event;
+} TrackStart;
+
+/// A track, and its place in the list of cluster ids.
+typedef struct Listing {
+  TrackStart start;
+  u32 first_id;        ///< Among those of the batch.
+  u32 first_event_id;  ///< Among those of its event.
+} Listing;
+
+/// A track's first leg, which is gathered in the column of its first piece.
 typedef struct Leg {
+  u32 piece;
   u32 first_row, last_row;
   float error_scale;
+  float shift;  ///< |z| in the grid, less |z| in the detector.
 } Leg;
 
 /// What an end may be joined to, besides a further piece of its own leg.
@@ -176,8 +253,13 @@ typedef struct End {
   int row, kind;
 } End;
 
-/// Ends are sorted by |tan lambda|, in steps of 1 / dip_buckets_per_unit.
-enum { dip_buckets_per_unit = 256, dip_buckets = 4 * dip_buckets_per_unit };
+/// Ends are sorted by event and |tan lambda|, in steps of 1 / dip_buckets_per_unit. The empty
+/// buckets after an event keep its ends out of the next one's reach.
+enum {
+  dip_buckets_per_unit = 256,
+  dip_buckets = 4 * dip_buckets_per_unit,
+  event_dip_buckets = dip_buckets + dip_buckets_per_unit / 8
+};
 
 GR_END_NAMESPACE
 

@@ -49,7 +49,7 @@ typedef struct Step {
 } Step;
 
 /// A helix that turns back before the plane arrives at the steepest angle allowed.
-GR_FN Step plan_step(const State* state, vfloat dx, float field) {
+GR_FN Step plan_step(const State* state, vfloat dx, vfloat field) {
   const vfloat curvature = state->p[p_q_over_pt] * field;
   const vfloat sin_from = state->p[p_sin_phi];
   const vfloat cos_from = cos_from_sin(sin_from);
@@ -70,7 +70,7 @@ GR_FN Step plan_step(const State* state, vfloat dx, float field) {
   return step;
 }
 
-GR_FN void propagate(State* state, const Step* step, float field) {
+GR_FN void propagate(State* state, const Step* step, vfloat field) {
   const vfloat tan_lambda = state->p[p_tan_lambda];
   const vfloat slope = step->chord_slope;
   const vfloat dy_per_q_over_pt =
@@ -95,7 +95,7 @@ GR_FN vfloat cos_phi_after(const State* state, vfloat cos_angle, vfloat sin_angl
 }
 
 /// Goes over to a frame that is turned anticlockwise by the given angle.
-GR_FN void rotate(State* state, vfloat cos_angle, vfloat sin_angle, float field) {
+GR_FN void rotate(State* state, vfloat cos_angle, vfloat sin_angle, vfloat field) {
   const float least_cos_phi = 0.05F;
   const vfloat x = state->x;
   const vfloat cos_from = cos_from_sin(state->p[p_sin_phi]);

@@ -39,6 +39,19 @@ GR_FN Material material_for(GR_GLOBAL const Geometry* geometry, float mass, vflo
   return material;
 }
 
+/// The variance of the angle in 1 cm that stands for the distortions on these rows.
+GR_FN vfloat bending_on(GR_CONSTANT const Bending* bending, const State* state, vint rows) {
+  vfloat across = splat(0.0F);
+  vfloat along = splat(0.0F);
+  GR_FOR_LANES (lane) {
+    set_lane(&across, lane, bending->across[int_lane_of(rows, lane)]);
+    set_lane(&along, lane, bending->along[int_lane_of(rows, lane)]);
+  }
+  const vfloat dip = state->p[p_tan_lambda] * state->p[p_tan_lambda];
+  const vfloat steepness = state->p[p_sin_phi] * state->p[p_sin_phi] + dip;
+  return (across + along * steepness) / (1.0F + dip);
+}
+
 /// Widens the covariance for a kick in a random direction, of this variance in each projection.
 GR_FN void scatter(State* state, vfloat variance) {
   const vfloat sin_phi = state->p[p_sin_phi];
@@ -72,8 +85,7 @@ typedef struct Resolution {
 
 /// For a track that has just taken `step`. A longer pad sees more of an inclined track.
 GR_FN Resolution resolution_for(GR_GLOBAL const Geometry* geometry, const State* state,
-                                const Step* step, vfloat pad_length, vfloat scale) {
-  const vfloat drift = vmax(geometry->drift_length - vabs(state->p[p_z]), splat(0.0F));
+                                const Step* step, vfloat drift, vfloat pad_length, vfloat scale) {
   const vfloat slope_y = step->sin_phi * step->per_cos_phi;
   const vfloat slope_z = state->p[p_tan_lambda] * step->per_cos_phi;
   const ErrorModel y = geometry->error_y;

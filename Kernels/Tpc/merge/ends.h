@@ -12,7 +12,7 @@ enum { edge_rows = min_piece_clusters };
 /// An end's state is fitted over this many rows. Scattering leaves little to learn from more.
 enum { end_fit_rows = 56 };
 
-/// Keys hold |tan lambda| in fixed point.
+/// Keys hold the event, and |tan lambda| in fixed point.
 enum { dip_key_bits = 8, dip_keys_per_unit = dip_buckets_per_unit << dip_key_bits };
 
 // Piece p has the inner end 2 p and the outer end 2 p + 1.
@@ -30,15 +30,21 @@ GR_FN Estimate estimate_at(Pieces pieces, int end) {
                           row_at(piece, other_end(end)));
 }
 
-GR_FN int kind_of_end(GR_GLOBAL const Geometry* geometry, int end, Estimate estimate) {
-  if (!curls_within(estimate, geometry->cuts.curler_reach)) return end_of_passing_track;
-  return log_odds_of_origin(estimate, is_outer(end)) > 0.0F ? end_facing_collision : end_of_curler;
+/// In a time frame, any leg could be the one that faces the collision, so none is taken to.
+GR_FN int kind_of_end(Grid grid, int end, Estimate estimate) {
+  if (!curls_within(estimate, grid.cuts->curler_reach)) return end_of_passing_track;
+  if (grid.is_continuous) return end_of_curler;
+  return log_odds_of_origin(grid, estimate, is_outer(end), 0.0F) > 0.0F ? end_facing_collision
+                                                                        : end_of_curler;
 }
 
-GR_FN bool is_open(GR_GLOBAL const Geometry* geometry, Piece piece, int end, Estimate estimate) {
-  const bool leaves_in_z =
-      abs_f(estimate.start.z) > geometry->drift_length - geometry->cuts.edge_drift &&
-      (estimate.start.z * estimate.tan_lambda > 0.0F) == is_outer(end);
+GR_FN bool is_open(Grid grid, Piece piece, int end, Estimate estimate) {
+  GR_GLOBAL const Geometry* geometry = grid.geometry;
+  const float side = side_of(estimate.start.z);
+  const float depth =
+      grid.is_continuous ? side * z_from_origin(estimate) : abs_f(estimate.start.z) - grid.gap;
+  const bool leaves_in_z = depth > geometry->drift_length - geometry->cuts.edge_drift &&
+                           (estimate.start.z * estimate.tan_lambda > 0.0F) == is_outer(end);
   const u32 rows_beyond = is_outer(end) ? geometry->rows - 1 - piece.last_row : piece.first_row;
   return !leaves_in_z &&
          (rows_beyond >= edge_rows || curls_within(estimate, geometry->cuts.curler_reach));
@@ -50,13 +56,14 @@ GR_FN void mark_open_ends(Work work, Pieces pieces, GR_GLOBAL const Counters* co
                           GR_GLOBAL Choice* choices) {
   GR_FOR_EACH (i, work, work.items) {
     const int end = (int)i;
-    buckets[end].index = dip_buckets;
+    buckets[end].index = ~0U;
     keys[end].steps = 0;
     choices[end].end = none;
     if (piece_of(end) >= counters->candidates || pieces.at[piece_of(end)].clusters == 0) continue;
     const Estimate estimate = estimate_at(pieces, end);
-    if (!is_open(pieces.grid.geometry, pieces.at[piece_of(end)], end, estimate)) continue;
-    keys[end].steps = index_of(abs_f(estimate.tan_lambda) * (float)dip_keys_per_unit,
+    if (!is_open(pieces.grid, pieces.at[piece_of(end)], end, estimate)) continue;
+    keys[end].steps = (pieces.at[piece_of(end)].event * event_dip_buckets << dip_key_bits) +
+                      index_of(abs_f(estimate.tan_lambda) * (float)dip_keys_per_unit,
                                (dip_buckets << dip_key_bits) - 1);
     buckets[end].index = keys[end].steps >> dip_key_bits;
   }
@@ -82,7 +89,7 @@ GR_FN void store_ends(Fit* fit, GR_GLOBAL const Geometry* geometry, float field,
   const vfloat y = state->p[p_y] * cos_alpha + state->x * sin_alpha;
   const vfloat sin_phi = state->p[p_sin_phi];
   const vfloat cos_phi = cos_from_sin(sin_phi);
-  rotate(state, cos_phi, sin_phi, field);
+  rotate(state, cos_phi, sin_phi, splat(field));
   GR_FOR_LANES (lane) {
     if (lane >= count) break;
     GR_GLOBAL End* end = ends + lane;
@@ -98,11 +105,15 @@ GR_FN void store_ends(Fit* fit, GR_GLOBAL const Geometry* geometry, float field,
   }
 }
 
+GR_FN u32 open_end_count(Grid grid, GR_GLOBAL const DipStart* dip_starts) {
+  return dip_starts[grid.layout->events * event_dip_buckets].first;
+}
+
 GR_FN void fit_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* parameters,
                     GR_GLOBAL const DipStart* dip_starts, GR_GLOBAL const OpenEnd* open_ends,
                     GR_GLOBAL End* ends) {
   const Grid grid = pieces.grid;
-  const u32 count = dip_starts[dip_buckets].first;
+  const u32 count = open_end_count(grid, dip_starts);
   GR_FOR_EACH_PACK (i, work, count) {
     Fit fit = empty_fit();
     GR_FOR_LANES (lane) {
@@ -110,13 +121,17 @@ GR_FN void fit_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* para
       const int end = open_ends[i + lane].end;
       const Piece piece = pieces.at[piece_of(end)];
       GR_GLOBAL const Entry* column = column_of(pieces, piece_of(end));
-      assign_lane(&fit, lane, grid, pieces.table, piece_of(end), row_before_end(column, piece, end),
-                  row_at(piece, end), piece.error_scale, parameters->field);
+      const u32 from_row = row_before_end(column, piece, end);
+      assign_lane(&fit, lane, grid, initial_estimate(grid, column, from_row, row_at(piece, end)),
+                  piece_of(end), from_row, row_at(piece, end), piece.error_scale,
+                  parameters->field);
       ends[i + lane].id = end;
-      ends[i + lane].kind = kind_of_end(grid.geometry, end, estimate_at(pieces, end));
+      ends[i + lane].kind = kind_of_end(grid, end, estimate_at(pieces, end));
       ends[i + lane].row = (int)row_at(piece, end);
     }
-    run_fit(&fit, grid, parameters, pieces.table, false);
+    for (start_fit(&fit, grid.geometry, parameters); has_rows_left(&fit);) {
+      fit_row(&fit, grid, parameters, 0, pieces.table, false);
+    }
     store_ends(&fit, grid.geometry, parameters->field, count - i, ends + i);
   }
 }

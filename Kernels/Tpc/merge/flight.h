@@ -21,19 +21,30 @@ GR_FN float curvature_variance(GR_GLOBAL const Cuts* cuts, Estimate estimate) {
   return error * error;
 }
 
+/// How far from the electrode a track would have begun that is at `estimate` now, and later at
+/// `later_z`. In a time frame only a lower bound is known: it stays within the drift volume.
+GR_FN float origin_of(Grid grid, Estimate estimate, float later_z) {
+  const float side = side_of(estimate.start.z);
+  const float rise = estimate.tan_lambda * estimate.start.x;
+  if (!grid.is_continuous) return estimate.start.z - side * grid.gap - rise;
+  return max_f(max_f(abs_f(estimate.start.z) - abs_f(later_z), 0.0F) - side * rise, 0.0F);
+}
+
 /// The log odds, against any other origin, that a track which begins here comes from a collision.
-GR_FN float log_odds_of_origin(Estimate estimate, bool heads_inward) {
-  const float pull = (estimate.start.z - estimate.tan_lambda * estimate.start.x) / collision_spread;
+GR_FN float log_odds_of_origin(Grid grid, Estimate estimate, bool heads_inward, float later_z) {
+  const float pull = origin_of(grid, estimate, later_z) / collision_spread;
   return heads_inward ? -collision_log_odds : max_f(collision_log_odds - 0.5F * pull * pull, 0.0F);
 }
 
 /// Positive if a curler more likely flew from end a to end b. Swapping them flips exactly the sign.
-GR_FN float log_odds_of_flight(GR_GLOBAL const Cuts* cuts, Estimate a, bool a_is_outer, Estimate b,
+GR_FN float log_odds_of_flight(Grid grid, Estimate a, bool a_is_outer, Estimate b,
                                bool b_is_outer) {
   const float growth = abs_f(b.curvature) - abs_f(a.curvature);
   const float twice_expected = loss_between_legs * (abs_f(a.curvature) + abs_f(b.curvature));
-  return twice_expected * growth / (curvature_variance(cuts, a) + curvature_variance(cuts, b)) +
-         (log_odds_of_origin(a, a_is_outer) - log_odds_of_origin(b, b_is_outer));
+  return twice_expected * growth /
+             (curvature_variance(grid.cuts, a) + curvature_variance(grid.cuts, b)) +
+         (log_odds_of_origin(grid, a, a_is_outer, b.start.z) -
+          log_odds_of_origin(grid, b, b_is_outer, a.start.z));
 }
 
 #endif

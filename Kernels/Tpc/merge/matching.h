@@ -88,6 +88,23 @@ GR_FN vmask may_match(GR_GLOBAL const Cuts* cuts, const Ends* a, const Ends* b, 
          (vabs(b->z - a->z - rise) < cuts->max_z_miss + 0.4F * vabs(rise));
 }
 
+/// Where the grid keeps the sides apart: the z that end b would have on a's side. That is on a's
+/// helix if the electrode can lie between the two, and otherwise off it by what is missing.
+GR_FN vfloat z_across_electrode(const Ends* a, const Ends* b, const Gap* gap) {
+  const vfloat rise = a->tan_lambda * gap->along;
+  return a->z + rise + vmax(vabs(a->z + b->z) + sides_of(a->z) * rise, splat(0.0F));
+}
+
+/// The distortions of the two sides differ, by an amount that changes over a good part of the
+/// radius.
+GR_FN void allow_for_jump(State* state, GR_GLOBAL const Geometry* geometry, vfloat variance) {
+  const float length = 0.15F * geometry->row_x[geometry->rows - 1];
+  state->c[sym_at(p_y, p_y)] += variance;
+  state->c[sym_at(p_z, p_z)] += variance;
+  state->c[sym_at(p_sin_phi, p_sin_phi)] += variance * (1.0F / (length * length));
+  state->c[sym_at(p_tan_lambda, p_tan_lambda)] += variance * (1.0F / (length * length));
+}
+
 /// Whether the middle of the arc between two ends lies inside the first row.
 GR_FN vmask leaves_gas(GR_GLOBAL const Geometry* geometry, const Ends* a, const Ends* b,
                        const Gap* gap) {
@@ -104,6 +121,7 @@ GR_FN vmask leaves_gas(GR_GLOBAL const Geometry* geometry, const Ends* a, const 
 GR_FN State state_in_gap(GR_GLOBAL const Geometry* geometry,
                          GR_CONSTANT const Parameters* parameters, const Ends* end,
                          const vfloat* covariance, const Gap* gap, vmask through_wall, float way) {
+  const vfloat field = splat(parameters->field);
   State state;
   state.x = state.p[p_y] = state.p[p_sin_phi] = splat(0.0F);
   state.p[p_z] = end->z;
@@ -116,12 +134,15 @@ GR_FN State state_in_gap(GR_GLOBAL const Geometry* geometry,
       through_wall ? splat(geometry->wall_scattering / geometry->gas_scattering) : splat(0.0F);
   const vfloat half_way = 0.5F * vabs(gap->along);
   scatter(&state, material.scattering * (match_inflation * half_way + wall_as_gas));
+  if (parameters->bending.is_present != 0) {
+    scatter(&state, bending_on(&parameters->bending, &state, end->row) * half_way);
+  }
   blur_energy(&state, material, match_inflation * half_way + wall_as_gas);
   reverse(&state, splat(way));
   rotate(&state, way * (gap->cos_axis * end->cos_phi + gap->sin_axis * end->sin_phi),
-         way * (gap->sin_axis * end->cos_phi - gap->cos_axis * end->sin_phi), parameters->field);
-  const Step step = plan_step(&state, way * 0.5F * gap->along, parameters->field);
-  propagate(&state, &step, parameters->field);
+         way * (gap->sin_axis * end->cos_phi - gap->cos_axis * end->sin_phi), field);
+  const Step step = plan_step(&state, way * 0.5F * gap->along, field);
+  propagate(&state, &step, field);
   return state;
 }
 
@@ -138,17 +159,16 @@ GR_FN vfloat match_chi2(State a, const State* b, const Gap* gap) {
 }
 
 /// Sets choices[end].end for every open end that finds a partner.
-GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
-                           GR_CONSTANT const Parameters* parameters,
+GR_FN void choose_partners(Work work, Grid grid, GR_CONSTANT const Parameters* parameters,
                            GR_GLOBAL const DipStart* dip_starts, GR_GLOBAL const DipKey* keys,
                            GR_GLOBAL const End* ends, GR_GLOBAL Choice* choices,
-                           GR_GLOBAL Counters* counters) {
-  const u32 count = dip_starts[dip_buckets].first;
+                           GR_GLOBAL Capped* capped) {
+  GR_GLOBAL const Geometry* geometry = grid.geometry;
+  const u32 count = open_end_count(grid, dip_starts);
   GR_FOR_EACH_PACK (i, work, count) {
     const u32 last = min_u(i + GR_LANES, count) - 1;
     const u32 low = (keys[i].steps - min_u(keys[i].steps, max_dip_key_difference)) >> dip_key_bits;
-    const u32 high =
-        min_u((keys[last].steps + max_dip_key_difference) >> dip_key_bits, dip_buckets - 1);
+    const u32 high = (keys[last].steps + max_dip_key_difference) >> dip_key_bits;
     const u32 stop = min_u(dip_starts[high + 1].first, last + max_match_scan + 1);
     const vint places = lane_indices(i);
     const vint own_keys = load_ints((GR_GLOBAL const int*)keys + i);
@@ -157,17 +177,21 @@ GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
     vfloat least_chi2 = splat(parameters->merge_chi2);
     vint best = splat_int(none);
     for (u32 j = max_u(dip_starts[low].first, i - min_u(i, max_match_scan)); j < stop; ++j) {
-      const Ends b = same_end(ends + j);
+      Ends b = same_end(ends + j);
       const Gap gap = gap_between(&a, &b);
+      const vmask crosses = grid.gap != 0.0F ? a.z * b.z < 0.0F : no_lane();
+      if (grid.gap != 0.0F) b.z = crosses ? z_across_electrode(&a, &b, &gap) : b.z;
       const vmask tried =
           (places <= (int)last) & (vabs(to_floats(places - (int)j)) <= (float)max_match_scan) &
-          (vabs(to_floats(own_keys) - (float)keys[j].steps) <= (float)max_dip_key_difference) &
+          (vabs(to_floats(own_keys - (int)keys[j].steps)) <= (float)max_dip_key_difference) &
           may_match(&geometry->cuts, &a, &b, &gap);
       if (!any_lane(tried)) continue;
       vfloat covariance_b[covariance_count];
       load_ends(ends + j, 1, covariance_b);
       const vmask wall = leaves_gas(geometry, &a, &b, &gap);
-      const State from_b = state_in_gap(geometry, parameters, &b, covariance_b, &gap, wall, -1.0F);
+      State from_b = state_in_gap(geometry, parameters, &b, covariance_b, &gap, wall, -1.0F);
+      allow_for_jump(&from_b, geometry,
+                     crosses ? splat(parameters->bending.jump[ends[j].row]) : splat(0.0F));
       const vmask allowed =
           tried & ((!wall) | ((a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
       const vfloat chi2 =
@@ -181,7 +205,7 @@ GR_FN void choose_partners(Work work, GR_GLOBAL const Geometry* geometry,
       choices[ends[k].id].end = int_lane_of(best, k - i);
       const u32 untried = k + max_match_scan + 1;
       if (untried < count && keys[untried].steps - keys[k].steps <= max_dip_key_difference) {
-        fetch_add(&counters->capped_matches, 1);
+        fetch_add(&capped[(keys[k].steps >> dip_key_bits) / event_dip_buckets].matches, 1);
       }
     }
   }

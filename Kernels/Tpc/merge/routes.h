@@ -39,9 +39,8 @@ GR_FN Route walk_route(Pieces pieces, GR_GLOBAL const int* partners, int start) 
 
 /// Positive if a route with several legs was more likely flown from its start than from its exit.
 GR_FN float log_odds_of_route(Pieces pieces, Route route) {
-  return log_odds_of_flight(pieces.grid.cuts, estimate_at(pieces, route.start),
-                            is_outer(route.start), estimate_at(pieces, route.exit),
-                            is_outer(route.exit));
+  return log_odds_of_flight(pieces.grid, estimate_at(pieces, route.start), is_outer(route.start),
+                            estimate_at(pieces, route.exit), is_outer(route.exit));
 }
 
 /// A curler with a small pitch can close into a ring. This tells the lowest end of such a ring.
