@@ -17,7 +17,8 @@ add_library(gpureco_base STATIC
   detail/exec/runtime.cpp detail/exec/stream_state.cpp detail/exec/workers.cpp
   detail/exec/stray_writes.cpp detail/exec/proof.cpp detail/chain/chain_proof.cpp
   detail/device/verdicts.cpp detail/util/disk_cache.cpp
-  chain.cpp plan.cpp processor.cpp results.cpp detail/chain/accumulators.cpp
+  chain.cpp plan.cpp processor.cpp results.cpp joined_results.cpp
+  detail/chain/accumulators.cpp
   detail/chain/chain_plan.cpp detail/chain/chain_state.cpp detail/chain/conditions.cpp
   detail/chain/downloads.cpp detail/chain/event_layout.cpp detail/chain/event_recorder.cpp
   detail/chain/job.cpp detail/chain/scheduler.cpp detail/chain/submission.cpp

@@ -70,6 +70,7 @@ class Results {
   }
 
  private:
+  friend class JoinedResults;
   friend std::optional<Difference> first_difference(const Results& a, const Results& b);
   [[nodiscard]] std::span<const std::byte> find(std::string_view name,
                                                 detail::ElementType type) const;

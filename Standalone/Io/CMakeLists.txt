@@ -1,4 +1,5 @@
 add_library(gpureco_io STATIC
+  flat_file.cpp
   table.cpp
   detail/bytes/byte_source.cpp
   detail/bytes/fingerprint.cpp

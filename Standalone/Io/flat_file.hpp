@@ -49,6 +49,8 @@ class FlatFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// An attribute of the root group.
   [[nodiscard]] std::optional<double> number(const std::string& attribute) const;
+  /// Whether it has no dataset at all.
+  [[nodiscard]] bool empty() const;
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Shape shape(const std::string& name) const;
   /// The length of these columns. Throws if some are missing, or unequal, or beyond the limit.

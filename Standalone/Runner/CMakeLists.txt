@@ -12,6 +12,7 @@ add_library(gpureco_runner STATIC
   detail/commands/generate.cpp
   detail/commands/help.cpp
   detail/commands/main.cpp
+  detail/commands/own_command.cpp
   detail/commands/run.cpp
   detail/commands/stream_checks.cpp
   detail/commands/tune.cpp

@@ -36,4 +36,7 @@ class Session {
   virtual void wait(const Event& event) = 0;
 };
 
+/// For a command line that is shown to the user: quoted so that a shell gives the text back.
+std::string shell_word(const std::string& text);
+
 }  // namespace gpureco::runner

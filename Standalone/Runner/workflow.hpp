@@ -18,6 +18,19 @@ struct Page {
   std::string_view script{};
 };
 
+class Session;
+
+/// A command of the program's own. One with the name of a runner's command replaces that.
+struct OwnCommand {
+  std::string_view name;
+  std::string_view arguments;  ///< For the usage line, as "PATH...". If empty, it takes none.
+  std::string_view summary;
+  std::string_view options;  ///< Those that its help explains, as "output,backend".
+  std::string_view example;  ///< After the command's name.
+  /// False makes the exit code 1. An `Error` ends the program with its message.
+  bool (*execute)(Session& session);
+};
+
 /// What is known of a workflow before its settings are. Texts and tables must outlive the program.
 struct Description {
   std::string_view program;  ///< The command that starts it.
@@ -32,6 +45,15 @@ struct Description {
   io::Texts output_counters = {};
   std::string_view tuning{};  ///< The settings that `tune` takes unless they are given, as INI.
   Page page{};
+  std::vector<OwnCommand> commands = {};
+  SettingsTable other_settings{};  ///< Those of `commands`, `claims` and `OwnFiles`.
+  /// The endings of an event's results beside the layout's output, as ".hits.h5".
+  io::Texts further_outputs = {};
+  std::string_view event_name = "event";  ///< With the seed, it names a simulated one.
+  /// In a program of several workflows: whether this one takes the command line.
+  bool (*claims)(const Settings& settings, const io::Texts& paths) = nullptr;
+  /// Adds the settings that follow from the others. They must make `claims` true without paths.
+  void (*complete)(Settings& settings) = nullptr;
 };
 
 /// One event, read or simulated.
@@ -61,6 +83,8 @@ struct Output {
   io::Table table;  ///< With the columns of the layout's output.
   std::vector<std::size_t> counts = {};
   std::string warning = {};
+  /// Each writes one of the description's `further_outputs`, whole or not at all.
+  std::vector<std::function<void(const std::string& path)>> further = {};
 };
 
 struct Findings {
@@ -96,19 +120,42 @@ struct Wanted {
   Logger log;
 };
 
-/// The base of every workflow: derive from `WorkflowOf`. Any thread may call it. It reports bad
-/// data by an `Error` of the kind `input`, which fails that event alone.
+/// A workflow's chains on one Reconstruction. Any thread may call it.
+class Pipeline {
+ public:
+  virtual ~Pipeline() = default;
+
+  /// From here to the results is what the runner times. Those of several submissions are made
+  /// one by `JoinedResults`.
+  virtual Future<Results> submit(const Input& input, const SubmitOptions& options) = 0;
+  /// All are proven. The last says how many events run at once, and goes to `Analysis::collect`.
+  [[nodiscard]] virtual std::vector<Chain*> chains() const = 0;
+};
+
+/// For events that are no table of CSV or of the runner's HDF5 layout. The last two functions fill
+/// the input's `rows` and `prepared`.
+class OwnFiles {
+ public:
+  virtual ~OwnFiles() = default;
+
+  /// The events of a file or folder. Each needs only its name, its file and any `truth_files`.
+  [[nodiscard]] virtual std::vector<io::Source> list(const std::string& path) const = 0;
+  virtual void read(const io::Source& source, Input& input) const = 0;
+  virtual void simulate_into(std::uint64_t seed, Input& input) const = 0;
+};
+
+/// The base of every workflow; with one chain, derive from `WorkflowOf`. Any thread may call it.
+/// It reports bad data by an `Error` of the kind `input`, which fails that event alone.
 class Workflow {
  public:
   using Bytes = std::vector<std::span<const std::byte>>;
 
   virtual ~Workflow() = default;
 
-  virtual Chain& add_chain(Reconstruction& rec) const = 0;
-  virtual Future<Results> submit_to(Chain& chain, const Input& input,
-                                    const SubmitOptions& options) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Pipeline> open(Reconstruction& rec) const = 0;
   [[nodiscard]] virtual Output output(const Input& input, const Results& results) const = 0;
 
+  [[nodiscard]] virtual const OwnFiles* own_files() const { return nullptr; }
   /// Narrows the layout's input to what the files of `file_settings` allow.
   virtual void narrow(io::TableFormat& /*input*/) const {}
   /// Once for each event, and not timed. It may change the table, or take it away.
@@ -145,29 +192,56 @@ class WorkflowOf : public Workflow {
   using Input = runner::Input;
   using Output = runner::Output;
 
-  C& add_chain(Reconstruction& rec) const override = 0;
+  virtual C& add_chain(Reconstruction& rec) const = 0;
   /// From here to the results is what the runner times.
   virtual Future<Results> submit(C& chain, const Input& input,
                                  const SubmitOptions& options) const = 0;
 
  private:
-  Future<Results> submit_to(Chain& chain, const Input& input,
-                            const SubmitOptions& options) const final {
-    return submit(static_cast<C&>(chain), input, options);
+  struct OneChain : Pipeline {
+    OneChain(const WorkflowOf& of, Reconstruction& rec) : workflow(of), chain(of.add_chain(rec)) {}
+    Future<Results> submit(const Input& input, const SubmitOptions& options) override {
+      return workflow.submit(chain, input, options);
+    }
+    [[nodiscard]] std::vector<Chain*> chains() const override { return {&chain}; }
+
+    const WorkflowOf& workflow;
+    C& chain;
+  };
+
+  [[nodiscard]] std::unique_ptr<Pipeline> open(Reconstruction& rec) const final {
+    return std::make_unique<OneChain>(*this, rec);
   }
 };
 
+/// For a chain whose output is made of `Results`, and gives them back by `results()`.
+template <class Made>
+Future<Results> results_of(const Future<Made>& future) {
+  return {future.event(), std::make_shared<Future<Made>>(future),
+          [](const std::shared_ptr<void>& kept) -> Results {
+            return static_cast<Future<Made>*>(kept.get())->get().results();
+          }};
+}
+
 namespace detail {
 using MakeWorkflow = std::unique_ptr<const Workflow> (*)(const Settings&);
-[[noreturn]] void run_program(int argc, char** argv, Description description, MakeWorkflow make);
+struct Offer {
+  Description description;
+  MakeWorkflow make;
+};
+[[noreturn]] void run_program(int argc, char** argv, const std::vector<Offer>& workflows);
+
+template <class W>
+std::unique_ptr<const Workflow> make_workflow(const Settings& settings) {
+  return std::make_unique<W>(settings);
+}
 }  // namespace detail
 
-/// Carries out the command line, and ends the process. Call it before any thread starts.
-template <class W>
+/// Carries out the command line, and ends the process. Call it before any thread starts. Of the
+/// workflows that have the command, the first that claims the command line runs, or else the first.
+template <class... W>
 [[noreturn]] void main(int argc, char** argv) {
-  detail::run_program(argc, argv, W::description(), [](const Settings& settings) {
-    return std::unique_ptr<const Workflow>(std::make_unique<W>(settings));
-  });
+  detail::run_program(argc, argv, {{W::description(), detail::make_workflow<W>}...});
 }
 
 }  // namespace gpureco::runner

@@ -60,11 +60,7 @@ Tracking& Workflow::add_chain(Reconstruction& rec) const {
 
 Future<Results> Workflow::submit(Tracking& chain, const Input& input,
                                  const SubmitOptions& options) const {
-  const auto tracks =
-      std::make_shared<Future<Tracks>>(chain.submit(prepared(input).clusters, options));
-  return {tracks->event(), tracks, [](const std::shared_ptr<void>& future) {
-            return static_cast<Future<Tracks>*>(future.get())->get().results();
-          }};
+  return runner::results_of(chain.submit(prepared(input).clusters, options));
 }
 
 runner::Output Workflow::output(const Input& input, const Results& results) const {

@@ -221,7 +221,7 @@ TEST(CommandLine, ErrorsNameTheOption) {
 }
 
 TEST(Help, FitsAScreenAndHasAnExample) {
-  for (const Command& command : commands()) {
+  for (const Command& command : commands_of(tracker())) {
     std::istringstream help(command_help(tracker(), command));
     int lines = 0;
     for (std::string line; std::getline(help, line); ++lines) EXPECT_LE(line.size(), 80U) << line;

@@ -110,23 +110,7 @@ class EventLister {
     }
   }
 
-  /// The first event of a name keeps it; the others get "-2" and so on.
-  std::vector<Source> with_distinct_names() {
-    std::set<std::string> taken;
-    std::vector<Source*> clashes;
-    for (Source& event : events_) {
-      if (!taken.insert(event.name).second) clashes.push_back(&event);
-    }
-    std::map<std::string, int> copies;
-    for (Source* event : clashes) {
-      const std::string name = event->name;
-      while (!taken.insert(event->name).second) {
-        event->name = fmt::format("{}-{}", name, ++copies[name] + 1);
-      }
-      options_->log.warning(renaming_note(event->file, name, event->name));
-    }
-    return std::move(events_);
-  }
+  std::vector<Source> take() { return std::move(events_); }
 
  private:
   void add_folder(const std::string& folder) {
@@ -210,7 +194,25 @@ std::vector<Source> list_events(std::span<const std::string> paths, const ReadOp
   shared->log = log;
   EventLister lister(shared);
   for (const std::string& path : paths) lister.add_path(path);
-  return lister.with_distinct_names();
+  std::vector<Source> events = lister.take();
+  make_names_distinct(events, log);
+  return events;
+}
+
+void make_names_distinct(std::span<Source> events, const Logger& log) {
+  std::set<std::string> taken;
+  std::vector<Source*> clashes;
+  for (Source& event : events) {
+    if (!taken.insert(event.name).second) clashes.push_back(&event);
+  }
+  std::map<std::string, int> copies;
+  for (Source* event : clashes) {
+    const std::string name = event->name;
+    while (!taken.insert(event->name).second) {
+      event->name = fmt::format("{}-{}", name, ++copies[name] + 1);
+    }
+    log.warning(renaming_note(event->file, name, event->name));
+  }
 }
 
 void protect_event_file(const std::string& output, const Layout& layout) {

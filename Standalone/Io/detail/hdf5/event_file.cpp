@@ -67,6 +67,18 @@ bool is_hdf5_name(const std::string& path) {
   return boost::iequals(ending, ".h5") || boost::iequals(ending, ".hdf5");
 }
 
+std::unique_ptr<Hdf5File> open_hdf5(const std::string& path, Access access) {
+  std::unique_ptr<Hdf5File> file;
+  opener(path)(path, access, file);
+  return file;
+}
+
+bool has_event_layout(const std::string& path) try {
+  return open_hdf5(path, Access::read)->attribute(layout_attribute).has_value();
+} catch (const Error&) {
+  return false;
+}
+
 template <class Call>
 auto EventFile::at(const std::string& path, const Call& call) const try {
   return call();
@@ -79,7 +91,7 @@ auto EventFile::at(const std::string& path, const Call& call) const try {
 EventFile::EventFile(std::string path, std::string limit_key)
     : path_(std::move(path)), limit_key_(std::move(limit_key)) {
   at("", [&] {
-    opener(path_)(path_, Access::read, file_);
+    file_ = open_hdf5(path_, Access::read);
     check_version(file_->attribute(layout_attribute));
   });
 }
@@ -169,7 +181,7 @@ void EventFileWriter::writing(const Call& call) try {
 EventFileWriter::EventFileWriter(std::string path) : path_(std::move(path)), staged_(path_) {
   writing([&, open = opener(path_)] {
     open(staged_.path(), Access::create, file_);
-    file_->set_attribute(layout_attribute, layout_version);
+    file_->set_attribute(layout_attribute, number_type<int>, &layout_version);
     file_->set_attribute(version_attribute, GPURECO_VERSION);
   });
 }

@@ -10,6 +10,12 @@ namespace gpureco::io::detail {
 /// Whether it ends in .h5 or .hdf5, in any letter case.
 bool is_hdf5_name(const std::string& path);
 
+/// Loads the module, and throws a usage error if there is none.
+std::unique_ptr<Hdf5File> open_hdf5(const std::string& path, Access access);
+
+/// Whether it can be read, and says that it is of some version of our layout.
+bool has_event_layout(const std::string& path);
+
 /// A file to be read. Every error names the file, and the table if there is one.
 class EventFile {
  public:

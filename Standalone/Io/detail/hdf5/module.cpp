@@ -2,8 +2,7 @@
 #include <cstring>
 #include <span>
 
-#include "Standalone/Io/detail/hdf5/file.hpp"
-#include "Standalone/Io/detail/hdf5/handle.hpp"
+#include "Standalone/Io/detail/hdf5/arrays.hpp"
 
 namespace gpureco::io::detail {
 namespace {
@@ -136,13 +135,6 @@ Handle row_type(std::span<const Field> fields) {
   return type;
 }
 
-/// Without the times of creation, which would make equal results unequal files.
-Handle timeless(hid_t property_class) {
-  Handle list(H5Pcreate(property_class));
-  check(H5Pset_obj_track_times(list, false));
-  return list;
-}
-
 Handle open_file(const std::string& path, Access access) {
   const LibraryLock lock;
   const Handle options(H5Pcreate(H5P_FILE_ACCESS));
@@ -169,8 +161,12 @@ class OpenFile final : public Hdf5File {
       check(H5Aread(attribute, H5T_NATIVE_INT64, &number));
       return std::to_string(number);
     }
+    if (is_single && H5Tget_class(type) == H5T_FLOAT) {
+      return H5Tget_size(type) > sizeof(float) ? digits_of<double>(attribute)
+                                               : digits_of<float>(attribute);
+    }
     if (!is_single || H5Tget_class(type) != H5T_STRING || H5Tget_size(type) > max_row_bytes) {
-      fail("the attribute " + name + " is neither a whole number nor a text");
+      fail("the attribute " + name + " is neither a number nor a text");
     }
     if (check(H5Tis_variable_str(type)) > 0) {
       char* text = nullptr;
@@ -199,7 +195,7 @@ class OpenFile final : public Hdf5File {
   [[nodiscard]] Texts members(const std::string& group) const override {
     const LibraryLock lock;
     Texts names;
-    if (!has_group(group)) return names;
+    if (group != "/" && !has_group(group)) return names;
     const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
       static_cast<Texts*>(list)->emplace_back(name);
       return 0;
@@ -253,14 +249,38 @@ class OpenFile final : public Hdf5File {
     return table;
   }
 
+  [[nodiscard]] std::vector<StoredArray> arrays() const override {
+    const LibraryLock lock;
+    std::vector<StoredArray> all;
+    list_arrays("", all);
+    return all;
+  }
+
+  void read_array(const StoredArray& array, NumberType type, void* values) const override {
+    const LibraryLock lock;
+    check(H5Dread(dataset_of(array), memory_type(array, type), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                  values));
+  }
+
+  void read_pieces(const StoredArray& array, const TakePiece& take) const override {
+    const LibraryLock lock;
+    read_as_doubles(dataset_of(array), array, take);
+  }
+
+  void write_array(const StoredArray& array, const void* values) override {
+    const LibraryLock lock;
+    make_groups(array.dataset);
+    store_array(file_, array, values);
+  }
+
   void set_attribute(const std::string& name, const std::string& text) override {
     const LibraryLock lock;
     write_attribute(name, text_type(text.size()), text.c_str());
   }
 
-  void set_attribute(const std::string& name, int number) override {
+  void set_attribute(const std::string& name, NumberType type, const void* number) override {
     const LibraryLock lock;
-    write_attribute(name, H5T_NATIVE_INT, &number);
+    write_attribute(name, native_type(type), number);
   }
 
   void write(const std::string& path, std::span<const Column* const> columns) override {
@@ -293,12 +313,19 @@ class OpenFile final : public Hdf5File {
     fail(path + " is not a group; a table belongs at events/NAME/TABLE");
   }
 
-  /// Whole chunks, so that none is unpacked and checked twice.
-  static std::size_t rows_at_once(hid_t dataset, std::size_t row_bytes) {
-    const Handle layout(H5Dget_create_plist(dataset));
-    hsize_t chunk = 1;
-    if (H5Pget_layout(layout) == H5D_CHUNKED) check(H5Pget_chunk(layout, 1, &chunk));
-    return chunk * std::max<std::size_t>(chunk_bytes / (chunk * row_bytes), 1);
+  /// A link that leads nowhere is passed over.
+  void list_arrays(const std::string& group, std::vector<StoredArray>& arrays) const {
+    for (const std::string& name : members(group.empty() ? "/" : group)) {
+      const std::string path = group.empty() ? name : group + "/" + name;
+      if (H5Oexists_by_name(file_, path.c_str(), H5P_DEFAULT) <= 0) continue;
+      const Handle object(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
+      if (H5Iget_type(object) == H5I_DATASET) add_arrays(object, path, arrays);
+      if (H5Iget_type(object) == H5I_GROUP && group.empty()) list_arrays(path, arrays);
+    }
+  }
+
+  [[nodiscard]] Handle dataset_of(const StoredArray& array) const {
+    return Handle(H5Dopen2(file_, array.dataset.c_str(), H5P_DEFAULT));
   }
 
   void write_attribute(const std::string& name, hid_t type, const void* value) {

@@ -138,7 +138,7 @@ CommandLine parse_command_line(const Program& program, const std::vector<std::st
   const std::vector<Setting> options = all_options(program);
   const std::vector<po::option> tokens = tokenise(arguments, options);
   CommandLine line;
-  line.settings.declare(program.own_settings()).declare(program.chain_settings);
+  line.settings.declare(program.own_settings()).declare(program.settings_of_chains());
   for (const po::option& token : tokens) {
     if (token.string_key != "config") continue;
     load_settings_file(program, line.settings_files.emplace_back(token.value.front()),

@@ -15,27 +15,50 @@ std::vector<Setting> joined(std::initializer_list<SettingsTable> tables) {
   return all;
 }
 
-}  // namespace
-
-Program::Program(Description description, MakeWorkflow make)
-    : Description(std::move(description)),
-      make_workflow(make),
-      max_rows_key_("input.max_" + layout.input.name),
-      max_rows_help_(fmt::format("An event with more {} is refused", layout.input.name)),
-      max_rows_(option::integer(max_rows_key_, "", "20000000", 1, 1 << 26, max_rows_help_)) {
-  const std::vector<Setting> all = joined(
-      {file_settings, option::table, {&max_rows_, 1}, analysis_settings, simulation_settings});
-  std::ranges::remove_copy_if(all, std::back_inserter(own_), [&](const Setting& setting) {
-    return setting.key == option::qa.key && layout.truth.empty();
-  });
-  std::ranges::stable_sort(own_, {}, [&](const Setting& setting) {
+/// Each key once, and the sections in the order in which they first come.
+std::vector<Setting> by_section(const std::vector<Setting>& all) {
+  std::vector<Setting> kept;
+  for (const Setting& setting : all) {
+    if (std::ranges::count(kept, setting.key, &Setting::key) == 0) kept.push_back(setting);
+  }
+  std::ranges::stable_sort(kept, {}, [&](const Setting& setting) {
     return std::ranges::find(all, section_of(setting), section_of);
   });
+  return kept;
+}
+
+}  // namespace
+
+Program::Program(Description description, MakeWorkflow make, std::span<const Offer> family)
+    : Description(std::move(description)),
+      make_workflow(make),
+      max_rows_key_("input.max_" +
+                    (family.empty() ? *this : family[0].description).layout.input.name),
+      max_rows_help_(fmt::format("An event with more {} is refused",
+                                 max_rows_key_.substr(max_rows_key_.find('_') + 1))),
+      max_rows_(option::integer(max_rows_key_, "", "20000000", 1, 1 << 26, max_rows_help_)) {
+  bool has_truth = false;
+  const auto add = [&](const Description& one) {
+    own_ = joined({own_,
+                   one.file_settings,
+                   option::table,
+                   {&max_rows_, 1},
+                   one.analysis_settings,
+                   one.simulation_settings,
+                   one.other_settings});
+    of_chains_ = joined({of_chains_, one.chain_settings});
+    has_truth |= !one.layout.truth.empty();
+  };
+  for (const Offer& offer : family) add(offer.description);
+  add(*this);
+  own_ = by_section(own_);
+  of_chains_ = by_section(of_chains_);
+  if (!has_truth) std::erase_if(own_, [](const Setting& s) { return s.key == option::qa.key; });
 }
 
 std::vector<SettingsTable> Program::library_tables() const {
   std::vector<SettingsTable> tables = builtin_backends().settings_tables();
-  tables.push_back(chain_settings);
+  tables.push_back(settings_of_chains());
   return tables;
 }
 

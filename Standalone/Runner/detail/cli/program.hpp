@@ -9,7 +9,8 @@ namespace gpureco::runner::detail {
 
 class Program : public Description {
  public:
-  Program(Description description, MakeWorkflow make);
+  /// It takes the settings of the program's other workflows too, so that one file serves all.
+  Program(Description description, MakeWorkflow make, std::span<const Offer> family = {});
   Program(const Program&) = delete;  // Its settings point into it.
   Program& operator=(const Program&) = delete;
 
@@ -17,7 +18,9 @@ class Program : public Description {
 
   /// Those that mean nothing to a program that embeds the chain.
   [[nodiscard]] SettingsTable own_settings() const { return own_; }
-  /// Of Base, the backends and the chain.
+  /// Of the chains of all workflows.
+  [[nodiscard]] SettingsTable settings_of_chains() const { return of_chains_; }
+  /// Of Base, the backends and the chains.
   [[nodiscard]] std::vector<SettingsTable> library_tables() const;
   [[nodiscard]] std::vector<SettingsTable> all_tables() const;
   /// Those that decide the results: the files' and the chain's.
@@ -36,6 +39,7 @@ class Program : public Description {
   const std::string max_rows_help_;
   const Setting max_rows_;
   std::vector<Setting> own_;
+  std::vector<Setting> of_chains_;
 };
 
 /// The part of its key before the first dot, or "general".

@@ -73,7 +73,7 @@ class Part {
       return;
     }
     const Supervisor::DeviceCall call(invocation_.supervisor, "testing the device");
-    part == "proof" ? chain_->chain().prove() : check_streams(chain_->rec());
+    part == "proof" ? chain_->prove() : check_streams(chain_->rec());
   }
 
   /// Past the console, whose thread a crash would cut short.

@@ -1,11 +1,9 @@
 #include "Standalone/Runner/detail/commands/command.hpp"
 
-#include <array>
-
 namespace gpureco::runner::detail {
 
-std::span<const Command> commands() {
-  static constexpr std::array table = {
+std::vector<Command> commands_of(const Description& workflow) {
+  std::vector table = {
       Command{
           "run", "PATH...", "Reconstruct the events of files and folders; - is standard input",
           "output,json,qa,report,PHYSICS,ANALYSIS,backend,threads,runs,first,count,config,set",
@@ -33,6 +31,11 @@ std::span<const Command> commands() {
       Command{"config", "", "Print the effective settings as a file that loads back", "config,set",
               "", "--backend opencl --timeout-ms 5000 > mine.ini", config_command},
   };
+  for (const OwnCommand& own : workflow.commands) {
+    std::erase_if(table, [&](const Command& command) { return command.name == own.name; });
+    table.push_back({own.name, own.arguments, own.summary, own.options, "config,set,quiet",
+                     own.example, std::bind_front(own_command, own)});
+  }
   return table;
 }
 

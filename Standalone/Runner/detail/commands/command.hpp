@@ -14,10 +14,11 @@ struct Command {
   std::string_view main_options;
   std::string_view other_options;  ///< Those that its help only names.
   std::string_view example;        ///< After the command's name.
-  ExitCode (*execute)(const Invocation&);
+  std::function<ExitCode(const Invocation&)> execute;
 };
 
-std::span<const Command> commands();
+/// The runner's, and the workflow's own.
+std::vector<Command> commands_of(const Description& workflow);
 
 ExitCode run_command(const Invocation& invocation);
 ExitCode generate_command(const Invocation& invocation);
@@ -28,6 +29,7 @@ ExitCode devices_command(const Invocation& invocation);
 ExitCode check_command(const Invocation& invocation);
 ExitCode check_part_command(const Invocation& invocation);
 ExitCode config_command(const Invocation& invocation);
+ExitCode own_command(const OwnCommand& command, const Invocation& invocation);
 
 /// What `tune` takes unless it is given.
 Settings tuning_defaults(const Program& program);

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 
 #include "Standalone/Io/detail/bytes/output_file.hpp"
 #include "Standalone/Io/detail/hdf5/event_file.hpp"
+#include "Standalone/Runner/command.hpp"
 #include "Standalone/Runner/detail/commands/command.hpp"
 #include "Standalone/Runner/detail/output/observers.hpp"
 #include "Standalone/Runner/detail/process/progress.hpp"
@@ -25,9 +25,10 @@ bool generate_events(const Invocation& invocation, const WriteEvent& write) {
   for (u64 seed = first_seed(settings); seed < first_seed(settings) + count; ++seed) {
     if (invocation.is_interrupted()) return false;
     const std::vector<io::Table> tables = simulate(invocation, *workflow, seed);
-    write(simulated_name(seed), tables);
-    progress.advance(simulated_name(seed), fmt::format("{} {}", tables.front().rows(),
-                                                       invocation.program.layout.input.name));
+    write(simulated_name(invocation.program, seed), tables);
+    progress.advance(
+        simulated_name(invocation.program, seed),
+        fmt::format("{} {}", tables.front().rows(), invocation.program.layout.input.name));
   }
   return true;
 }
@@ -86,25 +87,15 @@ std::string target_of(const Invocation& invocation) {
                           invocation.program.program));
 }
 
-/// As a shell gives it back.
-std::string quoted(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+./").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
-}
-
 std::string run_line(const Invocation& invocation, const std::string& target) {
   const Program& program = invocation.program;
   std::string line = fmt::format("{} run {}", program.program,
-                                 quoted(target.starts_with('-') ? "./" + target : target));
+                                 shell_word(target.starts_with('-') ? "./" + target : target));
   for (const Setting& setting : program.physics()) {
     const std::string value = canonical_value(invocation.settings, setting);
     if (setting.option.empty() || value.empty()) continue;
     if (setting.type != SettingType::flag) {
-      line += fmt::format(" --{}={}", setting.option, quoted(value));
+      line += fmt::format(" --{}={}", setting.option, shell_word(value));
     } else if (invocation.settings.flag(setting)) {
       line += fmt::format(" --{}", setting.option);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <set>
 
 #include "Standalone/Runner/detail/cli/command_line.hpp"
 
@@ -29,8 +30,9 @@ std::string wrapped(const std::string& head, std::string_view text) {
 
 std::string_view placeholder(const Setting& option) {
   constexpr std::pair<std::string_view, std::string_view> telling[] = {
-      {"config", "FILE"},        {"set", "KEY=VALUE"}, {"json", "FILE"},   {"output", "PATH"},
-      {"event-column", "NAMES"}, {"against", "SIDE"},  {"report", "FILE"}, {"trace", "FILE"},
+      {"config", "FILE"}, {"set", "KEY=VALUE"},      {"json", "FILE"},
+      {"output", "PATH"}, {"event-column", "NAMES"}, {"against", "SIDE"},
+      {"report", "FILE"}, {"trace", "FILE"},         {"calibration", "FILE"},
   };
   for (const auto& [name, word] : telling) {
     if (name == option.option) return word;
@@ -115,11 +117,16 @@ std::string setting_reference(const Setting& setting) {
 
 }  // namespace
 
-std::string general_help(const Program& program) {
+std::string general_help(const std::deque<Program>& programs) {
+  const Program& program = programs.front();
   std::string text =
       fmt::format("Usage: {} COMMAND [options]\n{}.\n\n", program.program, program.summary);
-  for (const Command& command : commands()) {
-    text += fmt::format("  {:10}{}\n", command.name, command.summary);
+  std::set<std::string_view> listed;
+  for (const Program& workflow : programs) {
+    for (const Command& command : commands_of(workflow)) {
+      if (!listed.insert(command.name).second) continue;
+      text += fmt::format("  {:12}{}\n", command.name, command.summary);
+    }
   }
   return text + fmt::format(
                     "\n{0} COMMAND --help describes one. --help-all lists every setting.\n"

@@ -12,15 +12,34 @@
 namespace gpureco::runner::detail {
 namespace {
 
-const Command& find_command(const Program& program, const std::string& name) {
-  const auto command = std::ranges::find(commands(), name, &Command::name);
-  if (command != commands().end()) return *command;
-  throw Error(ErrorKind::usage, fmt::format("there is no command {}\n\n{}",
-                                            io::detail::excerpt(name), general_help(program)));
+using Programs = std::deque<Program>;
+
+struct Choice {
+  const Program* program;
+  Command command;
+};
+
+/// The first word names the command, and the others are its paths.
+Choice choose(const Programs& programs, std::span<const std::string> words,
+              const Settings& settings) {
+  std::optional<Choice> first;
+  for (const Program& program : programs) {
+    const std::vector<Command> commands = commands_of(program);
+    const auto command = std::ranges::find(commands, words.front(), &Command::name);
+    if (command == commands.end()) continue;
+    if (program.claims != nullptr && program.claims(settings, {words.begin() + 1, words.end()}))
+      return {&program, *command};
+    if (!first) first = {&program, *command};
+  }
+  if (first) return *first;
+  throw Error(ErrorKind::usage,
+              fmt::format("there is no command {}\n\n{}", io::detail::excerpt(words.front()),
+                          general_help(programs)));
 }
 
 /// What the command line asks to read, if it asks for no work.
-std::optional<std::string> requested_text(const Program& program, const CommandLine& line) {
+std::optional<std::string> requested_text(const Programs& programs, const CommandLine& line) {
+  const Program& program = programs.front();
   if (line.version && program.program == "gpureco") return "gpureco " GPURECO_VERSION "\n";
   if (line.version) return fmt::format("{}, on gpureco " GPURECO_VERSION "\n", program.program);
   if (line.help_all) return settings_reference(program);
@@ -28,8 +47,9 @@ std::optional<std::string> requested_text(const Program& program, const CommandL
   const bool help_command = !words.empty() && words.front() == "help";
   if (!line.help && !help_command) return {};
   if (help_command) words = words.subspan(1);
-  return words.empty() ? general_help(program)
-                       : command_help(program, find_command(program, words.front()));
+  if (words.empty()) return general_help(programs);
+  const Choice choice = choose(programs, words, line.settings);
+  return command_help(*choice.program, choice.command);
 }
 
 Logger logger_for(const Settings& settings, Console& console,
@@ -46,32 +66,34 @@ Logger logger_for(const Settings& settings, Console& console,
           }};
 }
 
-ExitCode dispatch(const Program& program, const io::Texts& arguments, Console& console,
+ExitCode dispatch(const Programs& programs, const io::Texts& arguments, Console& console,
                   Supervisor& supervisor) {
-  const CommandLine line = parse_command_line(program, arguments);
-  if (const std::optional<std::string> text = requested_text(program, line)) {
+  CommandLine line = parse_command_line(programs.front(), arguments);
+  if (const std::optional<std::string> text = requested_text(programs, line)) {
     console.print(*text);
     return ExitCode::done;
   }
   if (line.words.empty())
-    throw Error(ErrorKind::usage, "give a command\n\n" + general_help(program));
-  const Command& command = find_command(program, line.words.front());
+    throw Error(ErrorKind::usage, "give a command\n\n" + general_help(programs));
+  const auto [chosen, command] = choose(programs, line.words, line.settings);
+  const Program& program = *chosen;
   const std::vector<std::string> paths(line.words.begin() + 1, line.words.end());
   if (command.arguments.empty() && !paths.empty()) {
     throw Error(ErrorKind::usage,
                 fmt::format("{} takes no argument such as {}; see {} {} --help", command.name,
                             io::detail::excerpt(paths.front()), program.program, command.name));
   }
+  if (program.complete != nullptr) program.complete(line.settings);
   supervisor.set_timeout(std::chrono::milliseconds(line.settings.integer(setting::timeout_ms)));
   const auto warnings = std::make_shared<WarningLog>();
   return command.execute({program, line.settings, paths, line.settings_files, console, supervisor,
                           logger_for(line.settings, console, warnings), warnings});
 }
 
-ExitCode dispatch_and_report(const Program& program, const io::Texts& arguments, Console& console,
+ExitCode dispatch_and_report(const Programs& programs, const io::Texts& arguments, Console& console,
                              Supervisor& supervisor) {
   try {
-    return dispatch(program, arguments, console, supervisor);
+    return dispatch(programs, arguments, console, supervisor);
   } catch (const Error& error) {
     console.message(LogLevel::error, error.what());
     return exit_code_for(error.kind());
@@ -83,13 +105,15 @@ ExitCode dispatch_and_report(const Program& program, const io::Texts& arguments,
 
 }  // namespace
 
-void run_program(int argc, char** argv, Description description, MakeWorkflow make) {
+void run_program(int argc, char** argv, const std::vector<Offer>& workflows) {
   gpureco::detail::give_drivers_a_writable_cache();
-  const Program program(std::move(description), make);
+  Programs programs;
+  for (const auto& [description, make] : workflows)
+    programs.emplace_back(description, make, workflows);
   const io::Texts arguments(argv + 1, argv + argc);
   Console console;
   Supervisor supervisor(console);
-  supervisor.run([&] { return dispatch_and_report(program, arguments, console, supervisor); });
+  supervisor.run([&] { return dispatch_and_report(programs, arguments, console, supervisor); });
 }
 
 }  // namespace gpureco::runner::detail

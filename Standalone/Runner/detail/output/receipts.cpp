@@ -31,6 +31,28 @@ std::string receipt_line(const std::string& event, const Receipt& r) {
   return line + event;
 }
 
+io::Texts FurtherFiles::paths(std::span<const io::Source> events) const {
+  io::Texts paths;
+  for (const io::Source& event : events) {
+    for (const std::string& ending : endings_) paths.push_back(prefix_ + event.name + ending);
+  }
+  return paths;
+}
+
+Fingerprint FurtherFiles::write(const std::string& event, const Output& output) const {
+  for (std::size_t i = 0; i < endings_.size(); ++i)
+    output.further.at(i)(prefix_ + event + endings_[i]);
+  return fingerprint(event);
+}
+
+Fingerprint FurtherFiles::fingerprint(const std::string& event) const {
+  Fingerprint sum = 0;
+  for (const std::string& ending : endings_) {
+    sum += io::detail::file_fingerprint(prefix_ + event + ending).value_or(0);
+  }
+  return sum;
+}
+
 ReceiptRules::ReceiptRules(const Invocation& invocation, const Workflow& workflow)
     : workflow_(workflow),
       physics_(physics_fingerprint(invocation, workflow)),

@@ -19,7 +19,7 @@ Fingerprint physics_fingerprint(const Invocation& invocation, const Workflow& wo
 struct Receipt {
   Fingerprint physics = 0;
   Fingerprint input = 0;
-  Fingerprint output = 0;  ///< Of the results as a CSV file.
+  Fingerprint output = 0;  ///< Of the results as a CSV file, plus those of any further files.
   std::size_t rows = 0;
   std::vector<std::size_t> counts;
 
@@ -30,6 +30,22 @@ struct Receipt {
 using Receipts = std::map<std::string, Receipt>;
 
 std::string receipt_line(const std::string& event, const Receipt& receipt);
+
+/// An event's results beside its table: PREFIX, the event's name, and each of the endings.
+class FurtherFiles {
+ public:
+  FurtherFiles(std::string prefix, io::Texts endings)
+      : prefix_(std::move(prefix)), endings_(std::move(endings)) {}
+
+  [[nodiscard]] io::Texts paths(std::span<const io::Source> events) const;
+  /// Both give the sum of the files' fingerprints, which is 0 if there are none.
+  Fingerprint write(const std::string& event, const Output& output) const;
+  [[nodiscard]] Fingerprint fingerprint(const std::string& event) const;
+
+ private:
+  std::string prefix_;
+  io::Texts endings_;
+};
 
 /// Makes and reads the receipts of one run.
 class ReceiptRules {

@@ -29,6 +29,7 @@ class ResultFile : public RunObserver {
         path_(invocation.settings.text(option::output)),
         folder_(path_ + ".parts"),
         resumes_(invocation.settings.flag(option::resume)),
+        further_(path_.substr(0, path_.rfind('.') + 1), invocation.program.further_outputs),
         rules_(invocation, workflow) {
     io::detail::check_replaceable(
         path_,
@@ -50,7 +51,11 @@ class ResultFile : public RunObserver {
     ::close(lock_);
   }
 
-  [[nodiscard]] io::Texts outputs(std::span<const io::Source>) const override { return {path_}; }
+  [[nodiscard]] io::Texts outputs(std::span<const io::Source> events) const override {
+    io::Texts paths = further_.paths(events);
+    paths.push_back(path_);
+    return paths;
+  }
 
   void run_starts(std::span<const io::Source> events) override {
     if (resumes_) refuse_to_mix(events);
@@ -71,18 +76,24 @@ class ResultFile : public RunObserver {
     const auto is_for_input = [&](const Receipts& receipts) {
       return receipts.contains(input.name) && rules_.recall(receipts.at(input.name), input, record);
     };
-    if (is_for_input(own)) return read(EventFile(part), input.name).rows() == record.output_rows;
+    const auto is_whole = [&](const EventFile& file, const Receipts& receipts) {
+      const io::Table table = read(file, input.name);
+      if (invocation_.program.further_outputs.empty()) return table.rows() == record.output_rows;
+      return receipts.at(input.name).output ==
+             io::detail::csv_fingerprint(table) + further_.fingerprint(input.name);
+    };
+    if (is_for_input(own)) return is_whole(EventFile(part), own);
     fs::remove(part);
-    return is_for_input(earlier_receipts_) &&
-           read(*earlier_, input.name).rows() == record.output_rows;
+    return is_for_input(earlier_receipts_) && is_whole(*earlier_, earlier_receipts_);
   } catch (const Error& error) {
     invocation_.log.warning(fmt::format("{}; so that event runs again", error.what()));
     return false;
   }
 
   void event_done(const Input& input, const Results&, const Output& output) override {
+    const Fingerprint further = further_.write(input.name, output);
     const Receipt receipt =
-        rules_.receipt(input, output, io::detail::csv_fingerprint(output.table));
+        rules_.receipt(input, output, io::detail::csv_fingerprint(output.table) + further);
     io::detail::EventFileWriter part(part_of(input.name));
     part.write(input.name, layout_.output, output.table);
     part.write_receipts({receipt_line(input.name, receipt)});
@@ -212,6 +223,7 @@ class ResultFile : public RunObserver {
   const std::string path_;
   const std::string folder_;
   const bool resumes_;
+  const FurtherFiles further_;
   const ReceiptRules rules_;
   const std::string settings_ = ini_of(invocation_.settings, invocation_.program.physics());
   std::optional<EventFile> earlier_;

@@ -90,11 +90,12 @@ class ResultFolder : public RunObserver {
         layout_(invocation.program.layout),
         resumes_(invocation.settings.flag(option::resume)),
         log_(invocation.log),
+        further_(folder_ + "/", invocation.program.further_outputs),
         rules_(invocation, workflow),
         earlier_(read_receipts()) {}
 
   [[nodiscard]] io::Texts outputs(std::span<const io::Source> events) const override {
-    io::Texts paths;
+    io::Texts paths = further_.paths(events);
     for (const io::Source& event : events) paths.push_back(path_of(event.name));
     return paths;
   }
@@ -113,7 +114,8 @@ class ResultFolder : public RunObserver {
   bool recall(const Input& input, EventRecord& record) override {
     const auto earlier = earlier_.find(input.name);
     return earlier != earlier_.end() && rules_.recall(earlier->second, input, record) &&
-           earlier->second.output == io::detail::file_fingerprint(path_of(input.name));
+           earlier->second.output - further_.fingerprint(input.name) ==
+               io::detail::file_fingerprint(path_of(input.name));
   }
 
   void event_done(const Input& input, const Results&, const Output& output) override {
@@ -126,7 +128,8 @@ class ResultFolder : public RunObserver {
           fmt::format("{} held the {} of other {}, and is replaced, as are any others like it",
                       path, layout_.output.name, layout_.input.name));
     }
-    receipt.output = io::detail::write_csv_file(path, output.table);
+    receipt.output = further_.write(input.name, output);
+    receipt.output += io::detail::write_csv_file(path, output.table);
     add_share(receipt_line(input.name, receipt) + "\n");
   }
 
@@ -201,6 +204,7 @@ class ResultFolder : public RunObserver {
   const io::Layout& layout_;
   const bool resumes_;
   const Logger log_;
+  const FurtherFiles further_;
   const ReceiptRules rules_;
   const Receipts earlier_;
   std::atomic_flag warned_of_input_;

@@ -89,8 +89,9 @@ class Search {
                             bool is_required) const {
     const gpureco::detail::Verdicts verdicts(device, settings);
     const std::string subject = fmt::format(
-        "a process of build {:x}, {} {} {}\n", std::hash<std::string>{}(build_notes()), is_required,
-        settings.text(setting::launch_shape), settings.flag(setting::debug_guards));
+        "a process of build {:x}, {} {} {} {}\n", std::hash<std::string>{}(build_notes()),
+        invocation_.program.event_name, is_required, settings.text(setting::launch_shape),
+        settings.flag(setting::debug_guards));
     if (auto earlier = Trial::found_in(verdicts.find(subject).value_or(""))) {
       earlier->reason += " (in an earlier run; --proof again tries anew)";
       return *earlier;

@@ -21,16 +21,29 @@ void Selection::list(const Logger& log) {
                                       ? "give files or folders of events, or try --simulate 5"
                                       : "give either files of events or --simulate, not both");
   }
-  events_ = io::detail::list_events(invocation_.paths,
-                                    invocation_.program.read_options(settings, &workflow()), log);
+  list_files(log);
   for (const io::Source& event : events_) {
     if (files_.empty() || event.file != files_.back()) files_.push_back(event.file);
   }
   for (std::int64_t i = 0; i < simulated; ++i) {
-    events_.push_back({simulated_name(static_cast<u64>(settings.integer(option::seed) + i)), ""});
+    const auto seed = static_cast<u64>(settings.integer(option::seed) + i);
+    events_.push_back({simulated_name(invocation_.program, seed), ""});
   }
   cut(settings.integer(option::first), settings.integer(option::count));
   check_sources(log);
+}
+
+void Selection::list_files(const Logger& log) {
+  const OwnFiles* own = workflow_->own_files();
+  if (own == nullptr) {
+    const auto options = invocation_.program.read_options(invocation_.settings, &workflow());
+    events_ = io::detail::list_events(invocation_.paths, options, log);
+    return;
+  }
+  for (const std::string& path : invocation_.paths) {
+    std::ranges::move(own->list(path), std::back_inserter(events_));
+  }
+  io::detail::make_names_distinct(events_, log);
 }
 
 void Selection::list_unread() {
@@ -83,23 +96,34 @@ std::shared_ptr<const Input> Selection::load(std::size_t event) const {
   const io::Source& source = events_[event];
   const auto input = std::make_shared<Input>();
   input->name = source.name;
-  if (source.read) {
-    input->table = source.read();
-    input->truth = source.read_truth;
-  } else {
-    auto tables = simulate(invocation_, workflow(), first_seed(invocation_.settings) + event);
-    input->table = std::move(tables.front());
-    tables.erase(tables.begin());
-    input->truth = [truth = std::move(tables)] { return truth; };
-  }
-  input->rows = input->table.rows();
   input->pin = pin_;
+  const u64 seed = first_seed(invocation_.settings) + event;
+  if (const OwnFiles* own = workflow_->own_files()) {
+    source.file.empty() ? own->simulate_into(seed, *input) : own->read(source, *input);
+  } else {
+    read_table(source, seed, *input);
+  }
   workflow_->prepare(*input);
   input->counts.resize(invocation_.program.input_counters.size());
   return input;
 }
 
-std::string simulated_name(std::uint64_t seed) { return fmt::format("event{}", seed); }
+void Selection::read_table(const io::Source& source, std::uint64_t seed, Input& input) const {
+  if (source.read) {
+    input.table = source.read();
+    input.truth = source.read_truth;
+  } else {
+    auto tables = simulate(invocation_, workflow(), seed);
+    input.table = std::move(tables.front());
+    tables.erase(tables.begin());
+    input.truth = [truth = std::move(tables)] { return truth; };
+  }
+  input.rows = input.table.rows();
+}
+
+std::string simulated_name(const Program& program, std::uint64_t seed) {
+  return fmt::format("{}{}", program.event_name, seed);
+}
 
 std::uint64_t first_seed(const Settings& settings) {
   return static_cast<u64>(settings.integer(option::seed) + settings.integer(option::first));
@@ -118,13 +142,13 @@ std::vector<io::Table> simulate(const Invocation& invocation, const Workflow& wo
   }
   for (std::size_t i = 0; i < tables.size(); ++i) {
     check_columns(tables[i], i == 0 ? layout.input : layout.truth[i - 1]);
-    tables[i].place = simulated_name(seed);
+    tables[i].place = simulated_name(invocation.program, seed);
   }
   if (tables.front().rows() <= options.max_rows) return tables;
   throw Error(
       ErrorKind::settings,
       fmt::format("{} has more {} than the limit of {}; raise it with --set {}=N",
-                  simulated_name(seed), layout.input.name, options.max_rows, options.limit_key));
+                  tables.front().place, layout.input.name, options.max_rows, options.limit_key));
 }
 
 void check_columns(const io::Table& table, const io::TableFormat& format) {

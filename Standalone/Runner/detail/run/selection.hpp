@@ -28,6 +28,8 @@ class Selection {
   [[nodiscard]] std::shared_ptr<const Input> load(std::size_t event) const;
 
  private:
+  void list_files(const Logger& log);
+  void read_table(const io::Source& source, std::uint64_t seed, Input& input) const;
   void cut(std::int64_t first, std::int64_t count);
   void check_sources(const Logger& log) const;
 
@@ -40,7 +42,7 @@ class Selection {
 };
 
 /// "event1" for the seed 1.
-std::string simulated_name(std::uint64_t seed);
+std::string simulated_name(const Program& program, std::uint64_t seed);
 /// That of the first event that --seed and --first select.
 std::uint64_t first_seed(const Settings& settings);
 /// The workflow's tables for this seed, checked against the layout and the limit of rows.

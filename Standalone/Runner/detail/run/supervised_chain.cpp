@@ -6,38 +6,51 @@ namespace gpureco::runner::detail {
 namespace {
 
 constexpr std::chrono::milliseconds progress_period(500);
+constexpr std::string_view opening = "opening the device and building the kernels";
 
 }  // namespace
 
 SupervisedChain::SupervisedChain(const Invocation& invocation, const Settings& settings,
                                  const Workflow& workflow, std::optional<unsigned> turn)
-    : supervisor_(invocation.supervisor), workflow_(workflow) {
+    : SupervisedChain(invocation, settings, turn) {
+  const Supervisor::DeviceCall call(supervisor_, opening);
+  pipeline_ = workflow.open(*rec_);
+}
+
+SupervisedChain::SupervisedChain(const Invocation& invocation, const Settings& settings,
+                                 std::optional<unsigned> turn)
+    : supervisor_(invocation.supervisor) {
   const Settings proven = with_proven_devices(invocation, settings, turn);
-  const Supervisor::DeviceCall call(supervisor_, "opening the device and building the kernels");
+  const Supervisor::DeviceCall call(supervisor_, opening);
   rec_ = std::make_unique<Reconstruction>(
       proven,
       [log = invocation.log](LogLevel level, std::string_view text) { log.write(level, text); });
-  chain_ = &workflow.add_chain(*rec_);
 }
 
 SupervisedChain::~SupervisedChain() {
   // The destructor would wait for the work of a failed device, or for work that nobody wants.
   if (rec_->failure() || supervisor_.interruption().stop_requested()) {
+    static_cast<void>(pipeline_.release());
     static_cast<void>(rec_.release());
     supervisor_.skip_destructors();
   }
   const Supervisor::DeviceCall call(supervisor_, "closing the device");
+  pipeline_.reset();
   rec_.reset();
 }
 
 Future<Results> SupervisedChain::submit(const Input& input, const SubmitOptions& options) {
   const Supervisor::DeviceCall call(supervisor_, "submitting an event");
-  return workflow_.submit_to(*chain_, input, options);
+  return pipeline_->submit(input, options);
 }
 
 Results SupervisedChain::get(const Future<Results>& results) {
   wait(results.event());
   return results.get({}, supervisor_.interruption());
+}
+
+void SupervisedChain::prove() {
+  for (Chain* chain : pipeline_->chains()) chain->prove();
 }
 
 void SupervisedChain::wait(const Event& event) {

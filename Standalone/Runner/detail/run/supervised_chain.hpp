@@ -11,6 +11,9 @@ class SupervisedChain {
   /// `workflow` must outlive this object.
   SupervisedChain(const Invocation& invocation, const Settings& settings, const Workflow& workflow,
                   std::optional<unsigned> turn = {});
+  /// The device alone, for a command that adds chains of its own.
+  SupervisedChain(const Invocation& invocation, const Settings& settings,
+                  std::optional<unsigned> turn = {});
   SupervisedChain(const SupervisedChain&) = delete;
   SupervisedChain& operator=(const SupervisedChain&) = delete;
   ~SupervisedChain();
@@ -22,16 +25,17 @@ class SupervisedChain {
     return get(submit(input, options));
   }
 
+  /// It returns at Ctrl-C too, and throws the event's error.
+  void wait(const Event& event);
+  void prove();
+
   [[nodiscard]] Reconstruction& rec() const { return *rec_; }
-  [[nodiscard]] Chain& chain() const { return *chain_; }
+  [[nodiscard]] Chain& chain() const { return *pipeline_->chains().back(); }
 
  private:
-  void wait(const Event& event);
-
   Supervisor& supervisor_;
-  const Workflow& workflow_;
   std::unique_ptr<Reconstruction> rec_;
-  Chain* chain_ = nullptr;
+  std::unique_ptr<Pipeline> pipeline_;
 };
 
 }  // namespace gpureco::runner::detail
