@@ -5,6 +5,7 @@ add_library(gpureco_tpc_workflow STATIC
   display/display.cpp
   display/scene.cpp
   qa/figures.cpp
+  qa/frame_matching.cpp
   qa/matching.cpp
   qa/plausibility.cpp
   qa/qa.cpp
@@ -17,4 +18,4 @@ target_link_libraries(gpureco_tpc_workflow
 gpureco_build_quickly(gpureco_tpc_workflow)
 gpureco_embed_web(gpureco_tpc_workflow gpureco_display.hpp gpureco::tpc::app::web display/web
   html=sections.html style=display.css
-  script=scene.js,view.js,steering.js,details.js,display.js,plots.js,start.js)
+  script=scene.js,view.js,time_view.js,dedx.js,steering.js,details.js,display.js,plots.js,start.js)

@@ -16,7 +16,8 @@ namespace {
 constexpr Setting max_clusters{
     .key = "input.max_clusters", .type = SettingType::integer, .preset = "20000000"};
 
-std::vector<Species> species_of(const Settings& settings) {
+std::vector<Species> species_of(const Settings& settings, std::vector<Species> usual) {
+  if (settings.text(option::species) == "auto") return usual;
   constexpr std::array<std::string_view, 5> names = {"electron", "muon", "pion", "kaon", "proton"};
   std::vector<Species> species;
   std::vector<std::string> given;
@@ -54,13 +55,34 @@ SimulationOptions simulation_options(const Settings& settings) {
       .max_pt = settings.real(option::max_pt),
       .max_eta = settings.real(option::max_eta),
       .vertex_spread = settings.real(option::vertex_spread),
-      .species = species_of(settings),
+      .species = species_of(settings, {Species::pion}),
       .secondaries = settings.real(option::secondaries),
       .noise = settings.real(option::noise),
       .lost = settings.real(option::lost),
       .material = settings.flag(option::material),
       .curlers = settings.flag(option::curlers),
-      .max_clusters = static_cast<std::size_t>(settings.integer(max_clusters))};
+      .max_clusters = static_cast<std::size_t>(settings.integer(max_clusters)),
+      .decays = static_cast<u32>(settings.integer(option::decays)),
+      .cosmics = static_cast<u32>(settings.integer(option::cosmics))};
+}
+
+FrameOptions frame_options(const Settings& settings) {
+  FrameOptions options{
+      .collision = simulation_options(settings),
+      .rate = settings.real(option::rate),
+      .length = static_cast<u32>(settings.integer(option::frame_length)),
+      .start = static_cast<u32>(settings.integer(option::frame_start)),
+      .readout = {settings.real(option::time_bin), settings.real(option::drift_velocity)}};
+  options.collision.species = species_of(settings, mixed_species());
+  return options;
+}
+
+Imperfections imperfections_of(const Settings& settings) {
+  return {.bz = field_of(settings),
+          .field_sag = settings.real(option::field_sag),
+          .distortion = settings.real(option::distortion),
+          .gain_spread = settings.real(option::gain_spread),
+          .dead_pads = settings.real(option::dead_pads)};
 }
 
 }  // namespace gpureco::tpc::app

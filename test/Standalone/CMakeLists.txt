@@ -1,5 +1,5 @@
 gpureco_add_test(standalone_test
-  SOURCES Io/csv_test.cpp Runner/dispatcher_test.cpp Runner/run_test.cpp Tpc/qa_test.cpp
+  SOURCES Io/csv_test.cpp Runner/dispatcher_test.cpp Runner/run_test.cpp Tpc/qa_test.cpp Tpc/frame_qa_test.cpp
           Tpc/formats_test.cpp Tpc/simulation_test.cpp Tpc/frame_simulation_test.cpp
   LIBRARIES gpureco_tpc_workflow z)
 

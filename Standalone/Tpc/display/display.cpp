@@ -3,6 +3,7 @@
 #include <bit>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <cereal/types/optional.hpp>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
@@ -13,12 +14,18 @@
 
 namespace gpureco::tpc {
 void serialize(auto& archive, Track& track) { archive(cereal::binary_data(&track, sizeof track)); }
+void serialize(auto& archive, Timing& t) { archive(t.time, t.time_min, t.time_max); }
 }  // namespace gpureco::tpc
 
 namespace gpureco::tpc::app {
 
+void serialize(auto& archive, Timeline& t) {
+  archive(t.origin, t.time_bin, t.bin_length, t.last_time, t.all_tracks, t.times, t.timings,
+          t.dedx);
+}
+
 void serialize(auto& archive, Scene& s) {
-  archive(s.name, s.clusters, s.thinning, s.step, s.points, s.tracks, s.track_ends);
+  archive(s.name, s.clusters, s.thinning, s.step, s.points, s.tracks, s.track_ends, s.timeline);
 }
 
 namespace {
@@ -27,12 +34,25 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::size_t max_scenes = 20;
 
-std::string base64_of(std::span<const std::int16_t> numbers) {
+std::string base64_of(const auto& numbers) {
   static_assert(std::endian::native == std::endian::little, "the page reads them so");
   using Encoder = boost::archive::iterators::base64_from_binary<
       boost::archive::iterators::transform_width<const char*, 6, 8>>;
   const auto* bytes = reinterpret_cast<const char*>(numbers.data());
-  return {Encoder(bytes), Encoder(bytes + numbers.size_bytes())};  // Points need no padding.
+  return {Encoder(bytes),
+          Encoder(bytes + std::span(numbers).size_bytes())};  // atob needs no padding.
+}
+
+Json timeline_json(const Timeline& line) {
+  Json tracks = Json::array();
+  for (std::size_t i = 0; i < line.timings.size(); ++i) {
+    const auto [time, earliest, latest] = line.timings[i];
+    tracks.push_back({time, earliest, latest, line.dedx[i]});
+  }
+  return {{"origin", line.origin},         {"time_bin", line.time_bin},
+          {"bin_length", line.bin_length}, {"last_time", line.last_time},
+          {"all_tracks", line.all_tracks}, {"tracks", std::move(tracks)},
+          {"times", base64_of(line.times)}};
 }
 
 Json scene_json(const Scene& scene) {
@@ -47,7 +67,8 @@ Json scene_json(const Scene& scene) {
           {"step", scene.step},
           {"tracks", std::move(tracks)},
           {"track_ends", scene.track_ends},
-          {"points", base64_of(scene.points)}};
+          {"points", base64_of(scene.points)},
+          {"timeline", scene.timeline ? timeline_json(*scene.timeline) : Json()}};
 }
 
 Json geometry_json(const Detector& detector) {
@@ -60,10 +81,14 @@ Json geometry_json(const Detector& detector) {
 
 class Display : public runner::Analysis {
  public:
-  Display(const Detector& detector, std::size_t max_clusters)
-      : geometry_(geometry_json(detector)), max_clusters_(max_clusters) {}
+  Display(Detector detector, std::size_t max_clusters, Correction correction, ViewOf view_of)
+      : detector_(std::move(detector)),
+        max_clusters_(max_clusters),
+        correction_(std::move(correction)),
+        view_of_(std::move(view_of)) {}
 
   void add(const runner::Input& input, const Results& results) override {
+    if (view_of_) return add_frame(input.name, view_of_(input, results));
     const auto& clusters = std::any_cast<const Prepared&>(input.prepared).clusters;
     const std::scoped_lock lock(mutex_);
     if (!admit(clusters.size())) return;
@@ -86,13 +111,19 @@ class Display : public runner::Analysis {
   runner::Findings conclude(const io::Texts& done) override {
     const std::scoped_lock lock(mutex_);
     std::ranges::sort(scenes_, {}, [&](const Scene& s) { return std::ranges::find(done, s.name); });
-    Json json = {{"geometry", geometry_}, {"scenes", Json::array()}};
+    Json json = {{"geometry", geometry_json(detector_)}, {"scenes", Json::array()}};
     for (const Scene& scene : scenes_) json["scenes"].push_back(scene_json(scene));
     return {.page_json = json.dump(-1, ' ', false, Json::error_handler_t::replace)};
   }
 
  private:
-  /// An event of any size has room while there are no clusters yet: it is thinned to fit.
+  void add_frame(const std::string& name, const FrameView& frame) {
+    const std::scoped_lock lock(mutex_);
+    if (!admit(frame.clusters.size())) return;
+    scenes_.push_back(make_scene(name, frame, detector_, correction_, max_clusters_));
+  }
+
+  /// An event of any size has room while there are no clusters yet: it is thinned or cut to fit.
   bool admit(std::size_t clusters) {
     if (admitted_ == max_scenes || (clusters_ > 0 && clusters_ + clusters > max_clusters_)) {
       return false;
@@ -102,8 +133,10 @@ class Display : public runner::Analysis {
     return true;
   }
 
-  const Json geometry_;
+  const Detector detector_;
   const std::size_t max_clusters_;
+  const Correction correction_;
+  const ViewOf view_of_;
   std::mutex mutex_;
   std::vector<Scene> scenes_;
   std::size_t admitted_ = 0;  // With those that have gone to the first rank.
@@ -115,7 +148,13 @@ class Display : public runner::Analysis {
 runner::Page display_page() { return {web::html, web::style, web::script}; }
 
 std::unique_ptr<runner::Analysis> make_display(const Detector& detector, std::size_t max_clusters) {
-  return std::make_unique<Display>(detector, max_clusters);
+  return make_display(detector, max_clusters, {}, {});
+}
+
+std::unique_ptr<runner::Analysis> make_display(const Detector& detector, std::size_t max_clusters,
+                                               Correction correction, ViewOf view_of) {
+  return std::make_unique<Display>(detector, max_clusters, std::move(correction),
+                                   std::move(view_of));
 }
 
 }  // namespace gpureco::tpc::app

@@ -1,13 +1,28 @@
-// An event as the display holds it.
+// An event or a time frame as the display holds it.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "Kernels/Tpc/calibration.hpp"
 #include "Kernels/Tpc/tracking.hpp"
+#include "Standalone/Tpc/qa/frame_view.hpp"
 
 namespace gpureco::tpc::app {
+
+/// What a frame has beside. Times are in bins from `origin`.
+struct Timeline {
+  std::int64_t origin = 0;
+  double time_bin = 0;          ///< us
+  double bin_length = 0;        ///< cm
+  float last_time = 0;          ///< Of the whole frame, which may go on after the last point.
+  std::size_t all_tracks = 0;   ///< Likewise.
+  std::vector<float> times;     ///< By point. At z < 0 they are -1 - the time.
+  std::vector<Timing> timings;  ///< By track.
+  std::vector<float> dedx;      ///< By track.
+};
 
 struct Scene {
   std::string name;
@@ -18,6 +33,7 @@ struct Scene {
   std::vector<std::int16_t> points;
   std::vector<Track> tracks;
   std::vector<u32> track_ends;  ///< For each track, the count of points up to its last.
+  std::optional<Timeline> timeline;
 
   [[nodiscard]] std::size_t size() const { return points.size() / 3; }
 };
@@ -25,5 +41,10 @@ struct Scene {
 /// Thins the clusters evenly if there are more than `max_clusters`. Every track keeps its first.
 Scene make_scene(std::string name, std::span<const Cluster> clusters, const Tracks& tracks,
                  std::size_t max_clusters);
+
+/// Keeps the earliest `max_clusters` clusters, and their tracks. A track's clusters are corrected
+/// for its time; the others lie on their pads, and have no z.
+Scene make_scene(std::string name, const FrameView& frame, const Detector& detector,
+                 const Correction& correction, std::size_t max_clusters);
 
 }  // namespace gpureco::tpc::app

@@ -20,12 +20,6 @@ struct Owner {
   u32 clusters = 0;
 };
 
-struct Matches {
-  u32 count = 0;
-  u32 best_clusters = 0;
-  const Track* best = nullptr;
-};
-
 /// The particle that made most of these clusters; of equals, the first.
 Owner main_owner(std::span<const u32> ids, const Truth& truth) {
   std::vector<u32> labels;
@@ -86,9 +80,9 @@ void count_found_primary(Counts& counts, const Particle& particle, const Matches
 void count_particle(Counts& counts, const Particle& particle, const Matches& matches, double bz,
                     Findable findable) {
   if (matches.count > 0) ++counts.matched_particles;
-  if (particle.birth.pt() <= min_findable_pt || particle.clusters < findable.clusters) return;
+  if (!findable.is_findable(particle)) return;
   ++(particle.primary ? counts.primaries : counts.secondaries);
-  if (matches.best_clusters < findable.found_clusters) return;
+  if (!findable.is_found(particle, matches)) return;
   if (particle.primary) {
     count_found_primary(counts, particle, matches, bz);
   } else {
@@ -111,6 +105,12 @@ Tally tally_event(std::span<const Track> tracks, std::span<const u32> cluster_id
                   const Truth& truth, Findable findable) {
   Tally tally;
   tally.events = 1;
+  count_particles(match_tracks(tracks, cluster_ids, truth, tally), truth, findable, tally);
+  return tally;
+}
+
+std::vector<Matches> match_tracks(std::span<const Track> tracks, std::span<const u32> cluster_ids,
+                                  const Truth& truth, Tally& tally) {
   tally.tracks = tracks.size();
   std::vector<Matches> matches(truth.particles.size());
   for (const Track& track : tracks) {
@@ -125,13 +125,17 @@ Tally tally_event(std::span<const Track> tracks, std::span<const u32> cluster_id
     ++own.count;
     if (owner.clusters > own.best_clusters) own = {own.count, owner.clusters, &track};
   }
+  return matches;
+}
+
+void count_particles(std::span<const Matches> matches, const Truth& truth, Findable findable,
+                     Tally& tally) {
   for (std::size_t i = 0; i < matches.size(); ++i) {
     const Particle& particle = truth.particles[i];
     for (Counts* counts : tally.bins_of(particle.birth.pt(), particle.birth.eta())) {
       count_particle(*counts, particle, matches[i], truth.bz, findable);
     }
   }
-  return tally;
 }
 
 }  // namespace gpureco::tpc::app

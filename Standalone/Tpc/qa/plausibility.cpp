@@ -50,8 +50,8 @@ struct Sums {
   }
 };
 
-Sums sums_of(const runner::Input& input, const Tracks& tracks) {
-  Sums sums{.tracks = tracks.size(), .clusters = input.rows, .first_barren = input.name};
+Sums sums_of(const std::string& name, std::size_t clusters, std::span<const Track> tracks) {
+  Sums sums{.tracks = tracks.size(), .clusters = clusters, .first_barren = name};
   for (const Track& track : tracks) {
     sums.chi2 += static_cast<u64>(std::fmin(std::fabs(track.chi2), largest_chi2) / chi2_unit);
     sums.ndf += static_cast<u64>(std::max<std::int64_t>(track.ndf, 0));
@@ -65,11 +65,16 @@ Sums sums_of(const runner::Input& input, const Tracks& tracks) {
 
 class Plausibility : public runner::Analysis {
  public:
-  Plausibility(std::string detector, double bz, Logger log)
-      : detector_(std::move(detector)), bz_(bz), log_(std::move(log)) {}
+  Plausibility(std::string detector, double bz, Logger log, ViewOf view_of)
+      : detector_(std::move(detector)),
+        bz_(bz),
+        log_(std::move(log)),
+        view_of_(std::move(view_of)) {}
 
   void add(const runner::Input& input, const Results& results) override {
-    add_sums(sums_of(input, Tracks(results)));
+    if (!view_of_) return add_sums(sums_of(input.name, input.rows, Tracks(results)));
+    const FrameView frame = view_of_(input, results);
+    if (frame.is_tracked) add_sums(sums_of(input.name, frame.clusters.size(), frame.tracks));
   }
   void add_share(std::string_view bytes) override { add_sums(io::detail::from_bytes<Sums>(bytes)); }
 
@@ -102,7 +107,9 @@ class Plausibility : public runner::Analysis {
         "the tracks' chi2/ndf is {:.2f}, not near 1, so their errors are too {}. Likely the "
         "clusters scatter {} than [error_y] and [error_z] of {} say{}",
         chi2, chi2 > 1 ? "small" : "large", chi2 > 1 ? "more" : "less", detector_,
-        chi2 > 1 ? ", or the chambers are misaligned, or --bz is wrong" : ""));
+        chi2 < 1   ? ""
+        : view_of_ ? ", or --calibration is missing or of another time"
+                   : ", or the chambers are misaligned, or --bz is wrong"));
   }
 
   void warn_of_barren_events() const {
@@ -118,15 +125,16 @@ class Plausibility : public runner::Analysis {
   const std::string detector_;
   const double bz_;
   const Logger log_;
+  const ViewOf view_of_;
   std::mutex mutex_;
   Sums sums_;
 };
 
 }  // namespace
 
-std::unique_ptr<runner::Analysis> make_plausibility(const Detector& detector, double bz,
-                                                    Logger log) {
-  return std::make_unique<Plausibility>(detector.name, bz, std::move(log));
+std::unique_ptr<runner::Analysis> make_plausibility(const Detector& detector, double bz, Logger log,
+                                                    ViewOf view_of) {
+  return std::make_unique<Plausibility>(detector.name, bz, std::move(log), std::move(view_of));
 }
 
 }  // namespace gpureco::tpc::app

@@ -8,6 +8,7 @@
 #include "Standalone/Tpc/formats/preparation.hpp"
 #include "Standalone/Tpc/formats/truth.hpp"
 #include "Standalone/Tpc/qa/figures.hpp"
+#include "Standalone/Tpc/qa/frame_matching.hpp"
 
 namespace gpureco::tpc::app {
 namespace {
@@ -25,11 +26,15 @@ Tally tally_of(const Prepared& input, const Tracks& tracks, const Truth& truth, 
 
 class Qa : public runner::Analysis {
  public:
-  Qa(const Detector& detector, double bz, runner::Wanted wanted)
-      : findable_(findable_in(detector)), bz_(bz), wanted_(std::move(wanted)) {}
+  Qa(Detector detector, double bz, runner::Wanted wanted, ViewOf view_of)
+      : detector_(std::move(detector)),
+        findable_(findable_in(detector_)),
+        bz_(bz),
+        wanted_(std::move(wanted)),
+        view_of_(std::move(view_of)) {}
 
   void add(const runner::Input& input, const Results& results) override {
-    const Tally tally = examine(input, Tracks(results));
+    const Tally tally = examine(input, results);
     const std::scoped_lock lock(mutex_);
     sum_ += tally;
   }
@@ -55,14 +60,12 @@ class Qa : public runner::Analysis {
   }
 
  private:
-  Tally examine(const runner::Input& input, const Tracks& tracks) {
+  Tally examine(const runner::Input& input, const Results& results) {
     Tally left_out;
     try {
-      if (const std::vector<io::Table> tables = input.truth(); !tables.empty()) {
-        const Truth truth = truth_from(tables, input.rows);
-        check_field(input, truth);
-        return tally_of(std::any_cast<const Prepared&>(input.prepared), tracks, truth, findable_);
-      }
+      std::optional<Tally> tally = view_of_ ? examine_frame(input, view_of_(input, results))
+                                            : examine_event(input, Tracks(results));
+      if (tally) return std::move(*tally);
       note_missing_truth(input);
       left_out.events_without_truth = 1;
     } catch (const Error& error) {
@@ -72,25 +75,45 @@ class Qa : public runner::Analysis {
     return left_out;
   }
 
-  void check_field(const runner::Input& input, const Truth& truth) {
+  /// Both give nothing without truth.
+  std::optional<Tally> examine_event(const runner::Input& input, const Tracks& tracks) {
+    const std::vector<io::Table> tables = input.truth();
+    if (tables.empty()) return {};
+    const Truth truth = truth_from(tables, input.rows);
+    check_field(input, truth);
+    return tally_of(std::any_cast<const Prepared&>(input.prepared), tracks, truth, findable_);
+  }
+
+  std::optional<Tally> examine_frame(const runner::Input& input, const FrameView& frame) {
+    const std::shared_ptr<const FrameTruth> truth = frame.truth();
+    if (!truth) return {};
+    check_field(input, *truth);
+    return tally_frame(frame, *truth, detector_);
+  }
+
+  void check_field(const runner::Input& input, const auto& truth) {
     if (truth.particles.empty() || std::abs(truth.bz - bz_) < field_tolerance) return;
     if (warned_of_field_.test_and_set()) return;
     wanted_.log.warning(
-        fmt::format("{0} was simulated at {1} T but is reconstructed at {2} T; give --bz={1}",
-                    input.name, truth.bz, bz_));
+        fmt::format("{0} was simulated at {1} T but is reconstructed at {2} T; give {3}--bz={1}",
+                    input.name, truth.bz, bz_, view_of_ ? "its --calibration, or " : ""));
   }
 
   void note_missing_truth(const runner::Input& input) {
     if (!wanted_.qa || warned_of_truth_.test_and_set()) return;
     wanted_.log.warning(fmt::format(
         "{0} has no truth, so QA leaves it out, and any others like it. It looks for "
-        "truth/{0}.labels.csv and truth/{0}.particles.csv, as gpureco generate writes them",
-        input.name));
+        "truth/{0}{1}, as gpureco generate writes {2}",
+        input.name,
+        view_of_ ? ".truth.h5" : ".labels.csv and truth/" + input.name + ".particles.csv",
+        view_of_ ? "it" : "them"));
   }
 
+  const Detector detector_;
   const Findable findable_;
   const double bz_;
   const runner::Wanted wanted_;
+  const ViewOf view_of_;
   std::atomic_flag warned_of_field_;
   std::atomic_flag warned_of_truth_;
   std::mutex mutex_;
@@ -100,8 +123,8 @@ class Qa : public runner::Analysis {
 }  // namespace
 
 std::unique_ptr<runner::Analysis> make_qa(const Detector& detector, double bz,
-                                          const runner::Wanted& wanted) {
-  return std::make_unique<Qa>(detector, bz, wanted);
+                                          const runner::Wanted& wanted, ViewOf view_of) {
+  return std::make_unique<Qa>(detector, bz, wanted, std::move(view_of));
 }
 
 }  // namespace gpureco::tpc::app

@@ -17,7 +17,6 @@ namespace {
 constexpr unsigned dropped_bits = 14;
 constexpr double smallest_error = 0x1p-10;
 constexpr double largest_error = 0x1p10;
-constexpr double one_sigma = 0.6827;
 
 double centre_of(u64 key) {
   const auto bits = static_cast<u32>((key >> 1 << dropped_bits) | 1U << (dropped_bits - 1));
@@ -44,11 +43,24 @@ auto members(auto& c)
                   c.placed, c.pt_errors.bins, c.pulls.bins, c.hard_pulls.bins);
 }
 
+auto members(auto& c)
+  requires std::is_same_v<const ClusterCounts&, decltype(std::as_const(c))>
+{
+  return std::tie(c.crossings, c.clusters, c.found, c.y_errors.bins, c.z_errors.bins);
+}
+
+auto members(auto& f)
+  requires std::is_same_v<const FrameCounts&, decltype(std::as_const(f))>
+{
+  return std::tie(f.count, f.in_window, f.time_errors.bins, f.pointing_errors.bins,
+                  f.pion_dedx.bins, f.electron_dedx.bins);
+}
+
 auto members(auto& t)
   requires std::is_same_v<const Tally&, decltype(std::as_const(t))>
 {
   return std::tie(t.events, t.events_without_truth, t.events_with_bad_truth, t.tracks, t.all,
-                  t.by_pt, t.by_eta);
+                  t.by_pt, t.by_eta, t.clusters, t.frames);
 }
 
 /// Adds member to member, down to the numbers.
@@ -81,9 +93,9 @@ u64 Errors::count() const {
   return sum;
 }
 
-double Errors::size() const {
+double Errors::size(double share) const {
   if (bins.empty()) return std::nan("");
-  const double rank = one_sigma * static_cast<double>(count() - 1);
+  const double rank = share * static_cast<double>(count() - 1);
   const auto below = static_cast<u64>(rank);
   return std::lerp(size_at_rank(bins, below), size_at_rank(bins, below + 1),
                    rank - std::floor(rank));
@@ -110,6 +122,8 @@ Tally& Tally::operator+=(const Tally& other) {
 }
 
 void serialize(auto& archive, Counts& counts) { std::apply(archive, members(counts)); }
+void serialize(auto& archive, ClusterCounts& counts) { std::apply(archive, members(counts)); }
+void serialize(auto& archive, FrameCounts& counts) { std::apply(archive, members(counts)); }
 void serialize(auto& archive, Tally& tally) { std::apply(archive, members(tally)); }
 
 std::string to_bytes(const Tally& tally) { return io::detail::to_bytes(tally); }

@@ -2,7 +2,25 @@
 
 const swatch = (colour) => html("span", { class: "swatch", style: `background: ${css(colour)}` });
 
+const binsText = (time, { origin }) => fixed(origin + time, 1);
+
+function frameDetails({ name, clusters, size, firstUnused, timeline }) {
+  const until = (time) => whole(timeline.origin + time);
+  return html(
+    "p",
+    {},
+    html("b", {}, name),
+    `: ${counted(clusters, "cluster")}, `,
+    size === clusters ? `${whole(size - firstUnused)} unused, ` : "",
+    `${counted(timeline.allTracks, "track")}; a bin is ${timeline.timeBin} µs.`,
+    size < clusters
+      ? ` This file holds the frame up to bin ${until(timeline.last)} of ${until(timeline.lastTime)}.`
+      : "",
+  );
+}
+
 function sceneDetails(scene) {
+  if (scene.timeline) return frameDetails(scene);
   const unused = (scene.size - scene.firstUnused) * scene.thinning;
   const isThinned = scene.thinning > 1;
   return html(
@@ -21,12 +39,20 @@ function momentumOf(track) {
   }
   return [
     ["pT", `${fixed(track.pt, 3)} ± ${fixed(track.sigma * track.pt ** 2, 3, " GeV/c")}`],
-    ["p", fixed(track.pt * Math.hypot(1, track.tanDip), 3, " GeV/c")],
+    ["p", fixed(track.momentum, 3, " GeV/c")],
     ["Charge", track.charge > 0 ? "+1" : "−1"],
   ];
 }
 
-function trackDetails(track, colour) {
+function timingOf({ time, earliest, latest, dedx }, timeline) {
+  return [
+    ["Collision at bin", binsText(time, timeline)],
+    ["Possible", `${binsText(earliest, timeline)} to ${binsText(latest, timeline)}`],
+    ["dE/dx", dedx > 0 ? fixed(dedx, 1) : "–"],
+  ];
+}
+
+function trackDetails(track, colour, timeline) {
   const [x, y, z] = track.at(track.arcToBeam());
   const values = [
     ...momentumOf(track),
@@ -37,6 +63,7 @@ function trackDetails(track, colour) {
     ["χ² / ndf", `${fixed(track.chi2, 1)} / ${track.ndf}`],
     ["DCA to beam", fixed(Math.hypot(x, y), 2, " cm")],
     ["z at DCA", fixed(z, 2, " cm")],
+    ...(timeline ? timingOf(track, timeline) : []),
   ];
   return html(
     "div",

@@ -171,7 +171,7 @@ function binnedPlot({ title, series, interval, spans, guide }, bins, across) {
 }
 
 /** With `total`, the curve of that many entries from a unit Gaussian is laid over it. */
-function histogramPlot(title, label, { from, to, counts }, total = 0) {
+function histogramPlot(title, label, { from, to, counts }, total = 0, noun = "track") {
   const width = (to - from) / counts.length;
   const gaussian = (at) => (total * width * Math.exp((-at * at) / 2)) / Math.sqrt(2 * Math.PI);
   const up = { low: 0, high: 1.08 * Math.max(4, gaussian(0), ...counts) };
@@ -191,7 +191,7 @@ function histogramPlot(title, label, { from, to, counts }, total = 0) {
       ...(total ? [svg("path", { class: "guide", d: `M${curve.join("L")}` })] : []),
     ];
   });
-  return plotCard([title], across, picture, bins, (bin) => [counted(bin.count, "track")]);
+  return plotCard([title], across, picture, bins, (bin) => [counted(bin.count, noun)]);
 }
 
 /** Without a field there is no fitted pT: none to judge, and none to bin a fake by. */
@@ -217,6 +217,11 @@ function binTable(qa, axis, label) {
   return folded(`Table of all bins: ${label}`, card("", list));
 }
 
+const clusterPlots = (qa) =>
+  ["y", "z"].map((axis) =>
+    histogramPlot(`Clusters' errors in ${axis}`, "found − true, cm", qa[`${axis}_errors`], 0, "cluster"),
+  );
+
 function qaPlots(qa) {
   const range = (bins) => ({ low: bins[0].to, high: bins.at(-1).from });
   const pt = {
@@ -239,5 +244,8 @@ function qaPlots(qa) {
     ...figuresAgainst("by_pt").map((figure) => binnedPlot(figure, qa.by_pt, pt)),
     ...figuresAgainst("by_eta").map((figure) => binnedPlot(figure, qa.by_eta, eta)),
     ...(HAS_FIELD ? histograms() : []),
+    ...(qa.out_of.time_resolution
+      ? [histogramPlot("Errors of time", "without the vertex's z, bins", qa.time_errors)]
+      : []),
   ];
 }

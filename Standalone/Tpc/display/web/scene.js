@@ -1,7 +1,15 @@
-// One event: its clusters, its tracks, and their helices. Global frame, cm and GeV/c.
+// One event or time frame: its clusters, its tracks, and their helices. Global frame, cm and GeV/c.
 
 const CURVATURE_PER_TESLA = 0.00299792458; // GeV / (T cm)
 const HAS_FIELD = report.bz !== 0;
+const HAS_FRAMES = report.scenes.some((scene) => scene.timeline);
+
+function decoded(base64, Numbers) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; ++i) bytes[i] = text.charCodeAt(i);
+  return new Numbers(bytes.buffer);
+}
 
 class Track {
   /** Its clusters are the scene's points from `begin` up to `end`. */
@@ -11,6 +19,7 @@ class Track {
     this.pt = Math.hypot(px, py);
     this.phi = Math.atan2(py, px);
     this.tanDip = pz / this.pt;
+    this.momentum = Math.hypot(this.pt, pz);
     this.curvature = (-charge * CURVATURE_PER_TESLA * report.bz) / this.pt;
     /** Else its q/pT is within an error of 0, so that neither charge nor momentum is known. */
     this.isMeasured = HAS_FIELD && sigma * this.pt < 1;
@@ -63,16 +72,46 @@ class Track {
   }
 }
 
+/** A frame's clusters as the pads saw them. Times are in bins from `origin`. */
+class Timeline {
+  /** Gives the scene's tracks their times, dE/dx and side. */
+  constructor(data, scene) {
+    Object.assign(this, {
+      origin: data.origin,
+      timeBin: data.time_bin,
+      binLength: data.bin_length,
+      lastTime: data.last_time,
+      allTracks: data.all_tracks,
+      step: 1,
+      first: Infinity,
+      last: 0,
+    });
+    /** In the order of the scene's: the time, the radius in cm (negative at z < 0), and 0. */
+    this.points = new Float32Array(3 * scene.size);
+    decoded(data.times, Float32Array).forEach((signed, i) => {
+      const [x, y] = [scene.points[3 * i], scene.points[3 * i + 1]];
+      const time = signed < 0 ? -1 - signed : signed;
+      this.points[3 * i] = time;
+      this.points[3 * i + 1] = (signed < 0 ? -1 : 1) * Math.sqrt(x * x + y * y) * scene.step;
+      [this.first, this.last] = [Math.min(this.first, time), Math.max(this.last, time)];
+    });
+    for (const track of scene.tracks) {
+      [track.time, track.earliest, track.latest, track.dedx] = data.tracks[track.index];
+      track.side = Math.sign(this.points[3 * track.begin + 1]);
+      this.first = Math.min(this.first, track.time);
+    }
+    this.first = Math.min(this.first, this.last - 1);
+  }
+}
+
 class Scene {
-  constructor({ name, clusters, thinning, step, tracks, track_ends: ends, points }) {
+  constructor({ name, clusters, thinning, step, tracks, track_ends: ends, points, timeline }) {
     Object.assign(this, { name, clusters, thinning, step });
-    const text = atob(points);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; ++i) bytes[i] = text.charCodeAt(i);
     /** x, y and z in units of `step`: track after track, and then the unused clusters. */
-    this.points = new Int16Array(bytes.buffer);
+    this.points = decoded(points, Int16Array);
     this.size = this.points.length / 3;
     this.tracks = tracks.map((row, i) => new Track(i, row, ends[i - 1] ?? 0, ends[i]));
     this.firstUnused = ends.at(-1) ?? 0;
+    this.timeline = timeline && new Timeline(timeline, this);
   }
 }

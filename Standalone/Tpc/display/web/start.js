@@ -1,5 +1,25 @@
 // The section of QA, and the start of the TPC's part of the page.
 
+const FRAME_DEFINITIONS = [
+  ["In a frame", "A findable particle has all its charge within the frame"],
+  ["Time", "Against the true time, or that which puts the vertex at z = 0, whichever is nearer"],
+  ["dE/dx", "Half the central 68% of pions of 0.35 to 0.75 GeV/c, over their median"],
+];
+
+/** Those that the run has something to take of. */
+const frameTiles = (qa) =>
+  [
+    ["time_resolution", 2, " bins", "time resolution"],
+    ["dedx_resolution", 1, "%", "dE/dx resolution"],
+    ["dedx_separation", 1, " widths", "from pions to electrons"],
+    ["cluster_efficiency", 2, "%", "cluster efficiency"],
+    ["cluster_fakes", 2, "%", "fake clusters"],
+    ["y_resolution", 3, " cm", "clusters' error in y"],
+    ["z_resolution", 3, " cm", "clusters' error in z"],
+  ]
+    .filter(([key]) => qa.out_of[key] > 0)
+    .map(([key, digits, unit, label]) => [fixed(qa[key], digits, unit), label]);
+
 const definitionsOf = (qa) => [
   ["Findable", `pT above 0.15 GeV/c at birth, and at least ${qa.findable_clusters} clusters`],
   ["Match", "A track with at least 90% of its clusters from one particle"],
@@ -12,6 +32,7 @@ const definitionsOf = (qa) => [
       ? "The size that 68% of found primaries' errors stay under"
       : "None, as no momentum can be measured without a field",
   ],
+  ...(qa.time_errors ? FRAME_DEFINITIONS : []),
   ["Bars", "68% intervals. Entries beyond an axis still count in the overall figures"],
 ];
 
@@ -25,12 +46,17 @@ function qaSection() {
       ),
     ];
   }
+  const ofFrames = qa.time_errors ? tiles(frameTiles(qa)) : "";
+  const ofClusters = qa.out_of.y_resolution ? clusterPlots(qa) : [];
+  if (ofFrames && qa.tracks + qa.out_of.efficiency === 0) {
+    return [ofFrames, html("div", { class: "plots" }, ofClusters)];
+  }
   const definitions = card(
     "Definitions",
     pairs(definitionsOf(qa)),
     note(
       `From ${counted(qa.tracks, "track")} and ${whole(qa.out_of.efficiency)} findable ` +
-        `primaries, in ${whole(qa.events)} of ${counted(report.summary.ok, "event")}.`,
+        `primaries, in ${whole(qa.events)} of ${counted(report.summary.ok, ofFrames ? "frame" : "event")}.`,
     ),
   );
   definitions.classList.add("wide");
@@ -46,7 +72,8 @@ function qaSection() {
       ]),
       ...(HAS_FIELD ? ofMomentum : []),
     ]),
-    html("div", { class: "plots" }, qaPlots(qa), definitions),
+    ofFrames,
+    html("div", { class: "plots" }, qaPlots(qa), ofClusters, definitions),
     binTable(qa, "by_pt", "pT, GeV/c"),
     binTable(qa, "by_eta", "η"),
   ];

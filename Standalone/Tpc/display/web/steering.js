@@ -16,7 +16,7 @@ function steerByPointer(view, picker) {
     drag = { x, y, moved: true };
   };
   canvas.onpointerup = (event) => {
-    if (drag && !drag.moved) picker.select(view.trackNear(event.offsetX, event.offsetY));
+    if (drag && !drag.moved) view.click(event.offsetX, event.offsetY, picker);
     drag = null;
   };
   canvas.onpointercancel = () => (drag = null);

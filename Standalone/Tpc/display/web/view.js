@@ -5,6 +5,8 @@ const MOST_STEMS = 500;
 const PICK_DISTANCE = 12; // CSS pixels
 const MAX_ZOOM = 300;
 const GREY = [126, 134, 150];
+const VOLUME = { fillStyle: "#0f1628", strokeStyle: "#26324f" };
+const LETTERING = { fillStyle: "#aab4ca", font: "11px system-ui, sans-serif" };
 const [X, Y, Z] = [0, 1, 2];
 
 /**
@@ -47,6 +49,17 @@ function distanceToSegment([x0, y0], [x1, y1]) {
   return Math.hypot(x0 + along * dx, y0 + along * dy);
 }
 
+/** Sizes the canvas to its place on the page, and clears it. False if it has none. */
+function beginPicture({ canvas, context }) {
+  if (canvas.clientWidth === 0 || canvas.clientHeight === 0) return false;
+  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.fillStyle = "#090d18";
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  return true;
+}
+
 class View {
   /** `state` is the display's. `across` and `up` are X, Y or Z. */
   constructor(figure, title, across, up, state) {
@@ -72,11 +85,30 @@ class View {
         { class: "zoom" },
         button("+", "Zoom in", () => this.zoomBy(2)),
         button("−", "Zoom out", () => this.zoomBy(0.5)),
-        button("Fit", "Show the whole detector", () => this.fit()),
+        button("Fit", "Show the whole", () => this.fit()),
       ),
     );
     this.fit();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
+  }
+
+  /** Has the `points`, and their `step`. */
+  source() {
+    return this.state.scene;
+  }
+
+  passingTracks() {
+    return this.state.passing;
+  }
+
+  /** In a frame they have neither a z nor a collision time. */
+  showsUnused() {
+    const { showsUnused, scene, moment } = this.state;
+    return showsUnused && !(scene.timeline && (this.across === Z || moment));
+  }
+
+  showsStems() {
+    return this.state.showsStems;
   }
 
   fit() {
@@ -95,7 +127,7 @@ class View {
   reveal({ begin, end }) {
     this.measure();
     if (this.placesOf(begin, end).length > 0) return;
-    const { points, step } = this.state.scene;
+    const { points, step } = this.source();
     const middle = 3 * ((begin + end) >> 1);
     this.centre = [points[middle + this.across] * step, points[middle + this.up] * step];
     this.redraw();
@@ -128,6 +160,7 @@ class View {
       height = this.canvas.clientHeight;
     this.frame = {
       scale,
+      scaleUp: scale,
       width,
       height,
       left: width / 2 - this.centre[0] * scale,
@@ -137,17 +170,18 @@ class View {
 
   /** x and y of each `stride`th of these points that is in view. Valid until the next call. */
   placesOf(begin, end, stride = 1) {
-    const { points, step } = this.state.scene,
+    const { points, step } = this.source(),
       { across, up } = this;
     const { width, height, left, top } = this.frame,
-      scale = this.frame.scale * step;
+      scale = this.frame.scale * step,
+      scaleUp = this.frame.scaleUp * step;
     const most = 2 * Math.ceil((end - begin) / stride);
     if (this.places.length < most) this.places = new Float32Array(most);
     const places = this.places;
     let count = 0;
     for (let i = begin; i < end; i += stride) {
       const x = left + points[3 * i + across] * scale,
-        y = top - points[3 * i + up] * scale;
+        y = top - points[3 * i + up] * scaleUp;
       if (x < 0 || x > width || y < 0 || y > height) continue;
       places[count++] = x;
       places[count++] = y;
@@ -157,8 +191,9 @@ class View {
 
   /** Keeps one in `thinning` of the unused clusters and of the tracks, which so stay whole. */
   thin() {
-    const { scene, minPt, showsUnused, showsStems } = this.state;
-    const passing = scene.tracks.filter((track) => track.passes(minPt));
+    const { scene } = this.state;
+    const [showsUnused, showsStems] = [this.showsUnused(), this.showsStems()];
+    const passing = this.passingTracks();
     const sampling = 16;
     const estimate = (begin, end) => (sampling * this.placesOf(begin, end, sampling).length) / 2;
     const inView =
@@ -196,8 +231,18 @@ class View {
       }
     }
     for (const track of this.stemmed) considerLine(track, track.stem());
-    if (selected) considerLine(selected, selected.helix());
+    if (selected) considerLine(selected, this.lineOf(selected));
     return nearest;
+  }
+
+  /** The white line of a chosen track. */
+  lineOf(track) {
+    return track.helix();
+  }
+
+  /** What a click there does. */
+  click(x, y, picker) {
+    picker.select(this.trackNear(x, y));
   }
 
   redraw() {
@@ -208,13 +253,7 @@ class View {
   }
 
   draw() {
-    const { canvas, context } = this;
-    if (canvas.clientWidth === 0 || canvas.clientHeight === 0) return;
-    canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-    canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.fillStyle = "#090d18";
-    context.fillRect(0, 0, canvas.width, canvas.height);
+    if (!beginPicture(this)) return;
     this.measure();
     const drawn = this.thin();
     this.drawDetector();
@@ -225,8 +264,8 @@ class View {
 
   /** Of a point of the global frame, in CSS pixels. */
   placeOf(point) {
-    const { scale, left, top } = this.frame;
-    return [left + point[this.across] * scale, top - point[this.up] * scale];
+    const { scale, scaleUp, left, top } = this.frame;
+    return [left + point[this.across] * scale, top - point[this.up] * scaleUp];
   }
 
   /** Starts a path through these points. */
@@ -269,7 +308,7 @@ class View {
             [-inner, inner],
             [inner, outer],
           ].flatMap((ys) => [box(ys, -length), box(ys, length)]);
-    Object.assign(this.context, { fillStyle: "#0f1628", strokeStyle: "#26324f" });
+    Object.assign(this.context, VOLUME);
     for (const outline of outlines) {
       this.trace(outline);
       this.context.closePath();
@@ -288,22 +327,25 @@ class View {
     }
     if (!selected) return;
     this.context.strokeStyle = "#fff";
-    this.trace(selected.helix());
+    this.trace(this.lineOf(selected));
     this.context.stroke();
   }
 
   drawClusters(drawn) {
-    const { scene, selected, showsUnused, colourOf } = this.state;
+    const { scene, selected, colourOf, isOfMoment } = this.state;
     const image = this.context.getImageData(0, 0, this.canvas.width, this.canvas.height);
-    const radius = clamp(Math.min(0.8 * Math.sqrt(this.scale()), 170 / Math.sqrt(drawn)), 0.55, 3);
+    const widest = 0.8 * Math.sqrt(Math.max(this.frame.scale, this.frame.scaleUp));
+    const radius = clamp(Math.min(widest, 170 / Math.sqrt(drawn)), 0.55, 3);
     const opacity = selected ? 0.3 : 0.9;
     const paint = (track, ...style) =>
       paintDots(image, this.placesOf(track.begin, track.end), ...style);
-    if (showsUnused) {
+    if (this.showsUnused()) {
       const places = this.placesOf(scene.firstUnused, scene.size, this.thinning);
       paintDots(image, places, radius, GREY, 0.7 * opacity);
     }
-    for (const track of this.tracks) paint(track, radius, colourOf(track), opacity);
+    for (const track of this.tracks) {
+      paint(track, radius, colourOf(track), isOfMoment(track) ? opacity : 0.15);
+    }
     if (selected) paint(selected, radius + 1.2, colourOf(selected), 1);
     this.context.putImageData(image, 0, 0);
   }
@@ -313,7 +355,7 @@ class View {
       context = this.context;
     const pixels = length * this.scale(),
       y = this.canvas.clientHeight - 14;
-    Object.assign(context, { fillStyle: "#aab4ca", font: "11px system-ui, sans-serif" });
+    Object.assign(context, LETTERING);
     context.fillRect(14, y, pixels, 2);
     context.fillText(`${Number(length.toPrecision(1))} cm`, 22 + pixels, y + 5);
   }
