@@ -23,6 +23,10 @@ GR_DEFINE float max_shown_chi2 = 10.0F;
 GR_DEFINE float error_scale_caution = 0.85F;
 GR_DEFINE float max_error_scale = 25.0F;
 
+/// Among distorted clusters the inward sweep gives up at this share of the widest search, so that
+/// the outward one, which knows less there, can cross the same gaps.
+GR_DEFINE float inward_variance_share = 1.0F / 16;
+
 typedef struct Follower {
   State state;
   Material material;
@@ -175,7 +179,7 @@ GR_FN vfloat measured_error_scale(const Follower* follower) {
 
 /// Dead rows are no holes, but it pays to ask for them only when there are too many.
 GR_FN vmask is_lost(const Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statuses,
-                    vmask moving, u32 max_holes) {
+                    vmask moving, u32 max_holes, bool outward) {
   const State* state = &follower->state;
   vmask lost = moving & (follower->holes > (int)max_holes);
   if (any_lane(lost)) {
@@ -185,8 +189,9 @@ GR_FN vmask is_lost(const Follower* follower, Grid grid, GR_GLOBAL const RowStat
                                            follower->wedge, state->p[p_z]);
     lost &= (live_rows > (int)max_holes) | (live_rows < -(int)max_holes);
   }
+  const float share = outward || grid.gap == 0.0F ? 1.0F : inward_variance_share;
   return lost | (vmax(state->c[sym_at(p_y, p_y)], state->c[sym_at(p_z, p_z)]) >
-                 grid.cuts->widest_search_variance);
+                 share * grid.cuts->widest_search_variance);
 }
 
 /// Takes the lanes of `moving` to a row, and returns the cluster that each finds there. On the way
@@ -213,7 +218,7 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* s
   follower->trusted_row = trusted ? splat_int((int)row) : follower->trusted_row;
   follower->capped += count_of(nearest.capped);
   take_cluster(follower, grid, &nearest, resolution, parameters->search_chi2);
-  follower->alive &= !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes));
+  follower->alive &= !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes, outward));
   return nearest.index;
 }
 

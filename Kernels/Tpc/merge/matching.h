@@ -193,7 +193,7 @@ GR_FN void choose_partners(Work work, Grid grid, GR_CONSTANT const Parameters* p
       allow_for_jump(&from_b, geometry,
                      crosses ? splat(parameters->bending.jump[ends[j].row]) : splat(0.0F));
       const vmask allowed =
-          tried & ((!wall) | ((a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
+          tried & ((!wall) | ((!crosses) & (a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
       const vfloat chi2 =
           match_chi2(state_in_gap(geometry, parameters, &a, covariance_a, &gap, wall, 1.0F),
                      &from_b, &gap) +
