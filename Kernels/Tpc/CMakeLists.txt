@@ -15,7 +15,7 @@ gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
   TABLE kernels/tpc.def
   TYPES event.h kernels/data.h
   BODIES grid/locating.h find/following.h find/rivals.h find/sharing.h find/selection.h
-         merge/matching.h merge/assembly.h fit/timing.h fit/output.h)
+         merge/partners.h merge/assembly.h fit/timing.h fit/output.h)
 
 add_library(gpureco_tpc STATIC
   calibration.cpp

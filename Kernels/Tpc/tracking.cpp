@@ -129,9 +129,11 @@ class Tracker {
     chain.add<SelectStep>("select", geometry);
     chain.add<MergeStep>("merge", geometry);
     chain.add<AssembleStep>("assemble", geometry);
-    if (is_continuous) chain.add<TimeStep>("time", geometry);
+    if (is_continuous) chain.add<PlaceStep>("place", geometry);
     chain.add<FitStep>("fit", geometry);
-    if (is_continuous) chain.add<DedxStep>("dedx", geometry);
+    if (!is_continuous) return;
+    chain.add<TimeStep>("time", geometry);
+    chain.add<DedxStep>("dedx", geometry);
   }
 
   [[nodiscard]] float field(const Chain& chain) const { return chain.value(parameters_).field; }

@@ -9,8 +9,8 @@ namespace gpureco::tpc::detail {
 namespace {
 
 /// A steady bend counts as the scattering that adds up to the same angle over this share of the
-/// radius.
-constexpr double bending_length_share = 0.04;
+/// radius. It is short, because the filter's curvature takes up most of the bend.
+constexpr double bending_length_share = 0.004;
 
 MapAxis axis_of(const Axis& axis) {
   return {axis.first, static_cast<float>(axis.nodes - 1) / (axis.last - axis.first),
@@ -64,6 +64,9 @@ void add_correction(const Correction& map, std::size_t rows, Maps& maps,
   maps.x_unit = x.unit();
   maps.y_unit = y.unit();
   maps.z_unit = z.unit();
+  for (std::size_t node = 0; node < map.dz.size(); node += map.drift.nodes) {
+    maps.dz_at_pads = std::max(maps.dz_at_pads, std::abs(map.dz[node]));
+  }
   maps.largest_dz = largest_of(map.dz);
   const std::size_t row_nodes = std::size_t{map.pad.nodes} * map.drift.nodes;
   words.reserve(words.size() + map.dx.size());

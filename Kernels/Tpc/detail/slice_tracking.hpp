@@ -12,7 +12,8 @@ class Tracker;
 /// The grid's fixed point resolves a slice of up to so many drift times.
 constexpr double longest_slice = 8;
 
-/// The chain "tpc", with the steps of `Tracking`, "time" before the fit and "dedx" after it.
+/// The chain "tpc", with the steps of `Tracking`, "place" before the fit, and "time" and "dedx"
+/// after it.
 ///
 /// Its results are those that `Tracks` reads, and for each track "timings" (Timing) and "dedx"
 /// (float, 0 if the step is off). Ids count from the slice's first cluster.

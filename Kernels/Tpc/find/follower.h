@@ -23,9 +23,11 @@ GR_DEFINE float max_shown_chi2 = 10.0F;
 GR_DEFINE float error_scale_caution = 0.85F;
 GR_DEFINE float max_error_scale = 25.0F;
 
-/// Among distorted clusters the inward sweep gives up at this share of the widest search, so that
-/// the outward one, which knows less there, can cross the same gaps.
-GR_DEFINE float inward_variance_share = 1.0F / 16;
+/// Among distorted clusters, a track that crosses a long gap too easily lands on another. So the
+/// search gives up at these shares of its widest, and leaves the gap to the merging. The outward
+/// sweep must cross all that the inward one did, and knows less there.
+GR_DEFINE float inward_variance_share = 0.01F;
+GR_DEFINE float outward_variance_share = 0.05F;
 
 typedef struct Follower {
   State state;
@@ -189,7 +191,9 @@ GR_FN vmask is_lost(const Follower* follower, Grid grid, GR_GLOBAL const RowStat
                                            follower->wedge, state->p[p_z]);
     lost &= (live_rows > (int)max_holes) | (live_rows < -(int)max_holes);
   }
-  const float share = outward || grid.gap == 0.0F ? 1.0F : inward_variance_share;
+  const float share = grid.gap == 0.0F ? 1.0F
+                      : outward        ? outward_variance_share
+                                       : inward_variance_share;
   return lost | (vmax(state->c[sym_at(p_y, p_y)], state->c[sym_at(p_z, p_z)]) >
                  share * grid.cuts->widest_search_variance);
 }
@@ -218,7 +222,8 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* s
   follower->trusted_row = trusted ? splat_int((int)row) : follower->trusted_row;
   follower->capped += count_of(nearest.capped);
   take_cluster(follower, grid, &nearest, resolution, parameters->search_chi2);
-  follower->alive &= !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes, outward));
+  follower->alive &=
+      !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes, outward));
   return nearest.index;
 }
 

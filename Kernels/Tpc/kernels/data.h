@@ -108,7 +108,7 @@ typedef struct Maps {
   u32 correction_start;  ///< Of x, y and z, in one word by [sector][pad][drift][row].
   MapAxis pad, drift;
   float x_unit, y_unit, z_unit;
-  float largest_dz;
+  float largest_dz, dz_at_pads;
 } Maps;
 
 /// The widths of the correction's x, y and z, from the top of the word.
@@ -185,7 +185,7 @@ typedef struct Seed { u32 cluster; } Seed;             ///< From the first clust
 typedef struct Entry { int bits; } Entry;              ///< Of the table of candidates.
 typedef struct Claim { u32 bits; } Claim;              ///< The best candidate on a cluster.
 typedef struct Holders { u32 count; } Holders;         ///< Of a cluster, among the rivals.
-typedef struct DipKey { u32 steps; } DipKey;           ///< |tan lambda| in fixed point.
+typedef struct DipKey { u32 steps; } DipKey;           ///< The bucket, and a place within it.
 typedef struct OpenEnd { int end; } OpenEnd;
 typedef struct Choice { int end; } Choice;             ///< The end that an end would continue in.
 typedef struct Join { int end; } Join;                 ///< The end that it does continue in.
@@ -236,6 +236,12 @@ typedef struct Leg {
   float shift;  ///< |z| in the grid, less |z| in the detector.
 } Leg;
 
+/// The shifts that keep a time frame's track in the drift volume.
+typedef struct Window {
+  float least, most;
+  u32 is_fixed;  ///< Whether it crosses the central electrode, which tells its shift.
+} Window;
+
 /// What an end may be joined to, besides a further piece of its own leg.
 enum {
   end_of_passing_track,  ///< Nothing: the circle does not lie within the detector.
@@ -251,14 +257,15 @@ typedef struct End {
   float covariance[15];  ///< In the frame whose x axis is the heading.
   int id;                ///< Twice the piece's index, and one more for its outer end.
   int row, kind;
+  int dip;  ///< The |tan lambda| of the whole piece, in fixed point.
 } End;
 
-/// Ends are sorted by event and |tan lambda|, in steps of 1 / dip_buckets_per_unit. The empty
-/// buckets after an event keep its ends out of the next one's reach.
+/// Ends are sorted by event, by their tan lambda in cells of 0.1, and by z.
 enum {
-  dip_buckets_per_unit = 256,
-  dip_buckets = 4 * dip_buckets_per_unit,
-  event_dip_buckets = dip_buckets + dip_buckets_per_unit / 8
+  dip_cells = 44,
+  dip_cells_per_unit = 10,
+  z_cells = 24,
+  event_dip_buckets = dip_cells * z_cells
 };
 
 GR_END_NAMESPACE

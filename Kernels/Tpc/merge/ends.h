@@ -12,8 +12,11 @@ enum { edge_rows = min_piece_clusters };
 /// An end's state is fitted over this many rows. Scattering leaves little to learn from more.
 enum { end_fit_rows = 56 };
 
-/// Keys hold the event, and |tan lambda| in fixed point.
-enum { dip_key_bits = 8, dip_keys_per_unit = dip_buckets_per_unit << dip_key_bits };
+enum {
+  dip_key_bits = 8,
+  dip_steps_per_unit = 1 << 16,
+  most_dip_steps = 4 * dip_steps_per_unit - 1
+};
 
 // Piece p has the inner end 2 p and the outer end 2 p + 1.
 GR_FN int inner_end_of(u32 piece) { return 2 * (int)piece; }
@@ -43,8 +46,13 @@ GR_FN bool is_open(Grid grid, Piece piece, int end, Estimate estimate) {
   const float side = side_of(estimate.start.z);
   const float depth =
       grid.is_continuous ? side * z_from_origin(estimate) : abs_f(estimate.start.z) - grid.gap;
-  const bool leaves_in_z = depth > geometry->drift_length - geometry->cuts.edge_drift &&
-                           (estimate.start.z * estimate.tan_lambda > 0.0F) == is_outer(end);
+  const bool nears_pads = (estimate.start.z * estimate.tan_lambda > 0.0F) == is_outer(end);
+  const float earliest = grid.z_unit * (float)point_zero - grid.gap;
+  const float time_left =
+      nears_pads ? earliest - abs_f(estimate.start.z) : abs_f(estimate.start.z) - grid.gap;
+  const bool leaves_in_z =
+      (nears_pads && depth > geometry->drift_length - geometry->cuts.edge_drift) ||
+      (grid.is_continuous && time_left < geometry->cuts.edge_drift * abs_f(estimate.tan_lambda));
   const u32 rows_beyond = is_outer(end) ? geometry->rows - 1 - piece.last_row : piece.first_row;
   return !leaves_in_z &&
          (rows_beyond >= edge_rows || curls_within(estimate, geometry->cuts.curler_reach));
@@ -62,10 +70,13 @@ GR_FN void mark_open_ends(Work work, Pieces pieces, GR_GLOBAL const Counters* co
     if (piece_of(end) >= counters->candidates || pieces.at[piece_of(end)].clusters == 0) continue;
     const Estimate estimate = estimate_at(pieces, end);
     if (!is_open(pieces.grid, pieces.at[piece_of(end)], end, estimate)) continue;
-    keys[end].steps = (pieces.at[piece_of(end)].event * event_dip_buckets << dip_key_bits) +
-                      index_of(abs_f(estimate.tan_lambda) * (float)dip_keys_per_unit,
-                               (dip_buckets << dip_key_bits) - 1);
-    buckets[end].index = keys[end].steps >> dip_key_bits;
+    const float dip = is_outer(end) ? estimate.tan_lambda : -estimate.tan_lambda;
+    const u32 dip_cell =
+        index_of(dip * (float)dip_cells_per_unit + 0.5F * (float)dip_cells, dip_cells - 1);
+    buckets[end].index =
+        pieces.at[piece_of(end)].event * event_dip_buckets + dip_cell * z_cells +
+        (u32)int_lane_of(bins_of(pieces.grid, splat(estimate.start.z), splat_int(z_cells)), 0);
+    keys[end].steps = buckets[end].index << dip_key_bits;
   }
 }
 
@@ -126,7 +137,10 @@ GR_FN void fit_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* para
                   piece_of(end), from_row, row_at(piece, end), piece.error_scale,
                   parameters->field);
       ends[i + lane].id = end;
-      ends[i + lane].kind = kind_of_end(grid, end, estimate_at(pieces, end));
+      const Estimate whole = estimate_at(pieces, end);
+      ends[i + lane].kind = kind_of_end(grid, end, whole);
+      ends[i + lane].dip =
+          (int)index_of(abs_f(whole.tan_lambda) * (float)dip_steps_per_unit, most_dip_steps);
       ends[i + lane].row = (int)row_at(piece, end);
     }
     for (start_fit(&fit, grid.geometry, parameters); has_rows_left(&fit);) {

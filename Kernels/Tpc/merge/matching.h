@@ -1,15 +1,15 @@
-// Lets each open end choose the other end that continues its helix best. One rule serves pieces
-// that a gap has parted, and the legs of a curler.
+// How well one end continues another's helix. One rule serves pieces that a gap has parted, and the
+// legs of a curler.
 #ifndef GPURECO_KERNELS_TPC_MERGE_MATCHING_H
 #define GPURECO_KERNELS_TPC_MERGE_MATCHING_H
 
 #include "Kernels/Tpc/merge/ends.h"
 
-/// The cap that bounds the time in dense or degenerate events: ends tried on either side.
-enum { max_match_scan = 1024 };
-
 // Pairs that fail these loose cuts are not worth a chi2.
-enum { max_dip_key_difference = dip_keys_per_unit / 10, max_row_overlap = 3 };
+enum { max_dip_difference = dip_steps_per_unit / (int)dip_cells_per_unit, max_row_overlap = 3 };
+
+/// Of the rise along the chord, since the arc is longer.
+GR_DEFINE float z_miss_share = 0.4F;
 
 /// The ends' covariances are scaled by this, for what the fit does not model.
 GR_DEFINE float match_inflation = 2.0F;
@@ -19,14 +19,14 @@ typedef struct Ends {
   vfloat x, y, z;
   vfloat cos_phi, sin_phi;
   vfloat tan_lambda, q_over_pt;
-  vint id, row, kind;
+  vint id, row, kind, dip;
 } Ends;
 
 GR_FN Ends same_end(GR_GLOBAL const End* end) {
   const Ends ends = {splat(end->x),         splat(end->y),       splat(end->z),
                      splat(end->cos_phi),   splat(end->sin_phi), splat(end->tan_lambda),
                      splat(end->q_over_pt), splat_int(end->id),  splat_int(end->row),
-                     splat_int(end->kind)};
+                     splat_int(end->kind),  splat_int(end->dip)};
   return ends;
 }
 
@@ -46,6 +46,7 @@ GR_FN Ends load_ends(GR_GLOBAL const End* from, u32 count, vfloat* covariance) {
     set_int_lane(&ends.id, lane, end->id);
     set_int_lane(&ends.row, lane, end->row);
     set_int_lane(&ends.kind, lane, end->kind);
+    set_int_lane(&ends.dip, lane, end->dip);
     GR_UNROLL for (int k = 0; k < covariance_count; ++k) {
       set_lane(&covariance[k], lane, end->covariance[k]);
     }
@@ -78,14 +79,15 @@ GR_FN Gap gap_between(const Ends* a, const Ends* b) {
 GR_FN vmask may_match(GR_GLOBAL const Cuts* cuts, const Ends* a, const Ends* b, const Gap* gap) {
   const vint overlap = are_outer(a->id) ? a->row - b->row : b->row - a->row;
   const vfloat rise = a->tan_lambda * gap->along;
-  return (!are_of_one_piece(a->id, b->id)) &
+  return (!are_of_one_piece(a->id, b->id)) & (a->dip - b->dip <= (int)max_dip_difference) &
+         (b->dip - a->dip <= (int)max_dip_difference) &
          (are_outer(a->id) == are_outer(b->id) ? a->kind + b->kind != (int)end_of_passing_track
                                                : overlap < (int)max_row_overlap) &
          (vabs(a->tan_lambda + b->tan_lambda) < cuts->max_tan_lambda_difference) &
          (gap->cos_half_turn > cuts->min_cos_half_turn) &
          (vabs(gap->across) < cuts->max_sideways_miss) & (gap->along > -cuts->max_overlap) &
          (gap->along < cuts->max_gap) &
-         (vabs(b->z - a->z - rise) < cuts->max_z_miss + 0.4F * vabs(rise));
+         (vabs(b->z - a->z - rise) < cuts->max_z_miss + z_miss_share * vabs(rise));
 }
 
 /// Where the grid keeps the sides apart: the z that end b would have on a's side. That is on a's
@@ -158,57 +160,46 @@ GR_FN vfloat match_chi2(State a, const State* b, const Gap* gap) {
   return chi2;
 }
 
-/// Sets choices[end].end for every open end that finds a partner.
-GR_FN void choose_partners(Work work, Grid grid, GR_CONSTANT const Parameters* parameters,
-                           GR_GLOBAL const DipStart* dip_starts, GR_GLOBAL const DipKey* keys,
-                           GR_GLOBAL const End* ends, GR_GLOBAL Choice* choices,
-                           GR_GLOBAL Capped* capped) {
-  GR_GLOBAL const Geometry* geometry = grid.geometry;
-  const u32 count = open_end_count(grid, dip_starts);
-  GR_FOR_EACH_PACK (i, work, count) {
-    const u32 last = min_u(i + GR_LANES, count) - 1;
-    const u32 low = (keys[i].steps - min_u(keys[i].steps, max_dip_key_difference)) >> dip_key_bits;
-    const u32 high = (keys[last].steps + max_dip_key_difference) >> dip_key_bits;
-    const u32 stop = min_u(dip_starts[high + 1].first, last + max_match_scan + 1);
-    const vint places = lane_indices(i);
-    const vint own_keys = load_ints((GR_GLOBAL const int*)keys + i);
-    vfloat covariance_a[covariance_count];
-    const Ends a = load_ends(ends + i, count - i, covariance_a);
-    vfloat least_chi2 = splat(parameters->merge_chi2);
-    vint best = splat_int(none);
-    for (u32 j = max_u(dip_starts[low].first, i - min_u(i, max_match_scan)); j < stop; ++j) {
-      Ends b = same_end(ends + j);
-      const Gap gap = gap_between(&a, &b);
-      const vmask crosses = grid.gap != 0.0F ? a.z * b.z < 0.0F : no_lane();
-      if (grid.gap != 0.0F) b.z = crosses ? z_across_electrode(&a, &b, &gap) : b.z;
-      const vmask tried =
-          (places <= (int)last) & (vabs(to_floats(places - (int)j)) <= (float)max_match_scan) &
-          (vabs(to_floats(own_keys - (int)keys[j].steps)) <= (float)max_dip_key_difference) &
-          may_match(&geometry->cuts, &a, &b, &gap);
-      if (!any_lane(tried)) continue;
-      vfloat covariance_b[covariance_count];
-      load_ends(ends + j, 1, covariance_b);
-      const vmask wall = leaves_gas(geometry, &a, &b, &gap);
-      State from_b = state_in_gap(geometry, parameters, &b, covariance_b, &gap, wall, -1.0F);
-      allow_for_jump(&from_b, geometry,
-                     crosses ? splat(parameters->bending.jump[ends[j].row]) : splat(0.0F));
-      const vmask allowed =
-          tried & ((!wall) | ((!crosses) & (a.kind == (int)end_of_curler) & (b.kind == (int)end_of_curler)));
-      const vfloat chi2 =
-          match_chi2(state_in_gap(geometry, parameters, &a, covariance_a, &gap, wall, 1.0F),
-                     &from_b, &gap) +
-          (wall ? splat(geometry->cuts.wall_chi2) : splat(0.0F));
-      best = (allowed & (chi2 < least_chi2)) ? b.id : best;
-      least_chi2 = allowed ? vmin(chi2, least_chi2) : least_chi2;
-    }
-    for (u32 k = i; k <= last; ++k) {
-      choices[ends[k].id].end = int_lane_of(best, k - i);
-      const u32 untried = k + max_match_scan + 1;
-      if (untried < count && keys[untried].steps - keys[k].steps <= max_dip_key_difference) {
-        fetch_add(&capped[(keys[k].steps >> dip_key_bits) / event_dip_buckets].matches, 1);
-      }
-    }
+/// An end, as the ends of a pack see it.
+typedef struct Partner {
+  Ends end;
+  Gap gap;
+  vmask crosses;  ///< The central electrode, where the grid keeps the sides apart.
+  vmask is_possible;
+} Partner;
+
+GR_FN Partner partner_for(Grid grid, const Ends* a, GR_GLOBAL const End* end) {
+  Partner b;
+  b.end = same_end(end);
+  b.gap = gap_between(a, &b.end);
+  b.crosses = no_lane();
+  if (grid.gap != 0.0F) {
+    b.crosses = a->z * b.end.z < 0.0F;
+    b.end.z = b.crosses ? z_across_electrode(a, &b.end, &b.gap) : b.end.z;
   }
+  b.is_possible = may_match(grid.cuts, a, &b.end, &b.gap);
+  return b;
+}
+
+/// The chi2 of the joins, with the price of the inner wall. Clears `is_possible` where that wall
+/// rules one out.
+GR_FN vfloat chi2_of_join(GR_GLOBAL const Geometry* geometry,
+                          GR_CONSTANT const Parameters* parameters, const Ends* a,
+                          const vfloat* covariance_a, GR_GLOBAL const End* end, Partner* b) {
+  const vmask wall = leaves_gas(geometry, a, &b->end, &b->gap);
+  // Any two tracks that are back to back would pass for one that crosses both wall and electrode.
+  b->is_possible &= (!wall) | ((!b->crosses) & (a->kind == (int)end_of_curler) &
+                               (b->end.kind == (int)end_of_curler));
+  vfloat covariance_b[covariance_count];
+  load_ends(end, 1, covariance_b);
+  State from_b = state_in_gap(geometry, parameters, &b->end, covariance_b, &b->gap, wall, -1.0F);
+  if (any_lane(b->crosses)) {
+    allow_for_jump(&from_b, geometry,
+                   b->crosses ? splat(parameters->bending.jump[end->row]) : splat(0.0F));
+  }
+  return match_chi2(state_in_gap(geometry, parameters, a, covariance_a, &b->gap, wall, 1.0F),
+                    &from_b, &b->gap) +
+         (wall ? splat(geometry->cuts.wall_chi2) : splat(0.0F));
 }
 
 #endif
