@@ -5,3 +5,5 @@ gpureco_add_test(kernels_test EVERY_BACKEND
 gpureco_add_test(analysis_test
   SOURCES propagation_test.cpp
   LIBRARIES gpureco::tpc gpureco::backends gpureco_simulation)
+gpureco_add_test(clusters_test EVERY_BACKEND
+  SOURCES clusters_test.cpp LIBRARIES gpureco::tpc gpureco::backends)
