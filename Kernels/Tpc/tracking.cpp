@@ -64,8 +64,14 @@ constexpr Setting min_clusters{.key = "tpc.min_clusters",
                                .help = "Fewest clusters of a track",
                                .low = 8,
                                .high = 10000};
-constexpr std::array table{bz,         mass,      search_chi2, outlier_chi2,
-                           merge_chi2, max_holes, min_clusters};
+constexpr Setting cosmics{.key = "tpc.cosmics",
+                          .type = SettingType::flag,
+                          .preset = "false",
+                          .help =
+                              "Tracks come from above, and may pass through the whole detector, as "
+                              "cosmics and laser beams do"};
+constexpr std::array table{bz,         mass,      search_chi2,  outlier_chi2,
+                           merge_chi2, max_holes, min_clusters, cosmics};
 
 /// Hands `take` the member of Parameters that each setting stands for, with its value.
 template <class Take>
@@ -83,6 +89,7 @@ void for_each_parameter(const Settings& settings, const Take& take) {
   real(merge_chi2, &Parameters::merge_chi2);
   integer(max_holes, &Parameters::max_holes);
   integer(min_clusters, &Parameters::min_clusters);
+  take(cosmics, &Parameters::are_cosmics, static_cast<u32>(settings.flag(cosmics)));
 }
 
 Parameters parameters_from(const Settings& settings) {

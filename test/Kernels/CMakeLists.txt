@@ -1,6 +1,6 @@
 gpureco_add_test(kernels_test EVERY_BACKEND
   SOURCES detector_test.cpp fit_test.cpp hard_input_test.cpp reference_fit.cpp
-    tracking_test.cpp worn_detector_test.cpp
+    tracker_modes_test.cpp tracking_test.cpp worn_detector_test.cpp
   LIBRARIES gpureco::tpc gpureco::common gpureco::backends gpureco_simulation)
 gpureco_add_test(analysis_test
   SOURCES propagation_test.cpp

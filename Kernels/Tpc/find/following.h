@@ -5,7 +5,7 @@
 #ifndef GPURECO_KERNELS_TPC_FIND_FOLLOWING_H
 #define GPURECO_KERNELS_TPC_FIND_FOLLOWING_H
 
-#include "Kernels/Tpc/find/follower.h"
+#include "Kernels/Tpc/find/look_ahead.h"
 #include "Kernels/Tpc/find/seeding.h"
 
 /// A seed's direction is that of the chord over at least this many rows, if its chain is so long.
@@ -73,19 +73,10 @@ GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBA
   return follower;
 }
 
-/// Waiting for memory is most of a step, so each asks for the clusters of a later one.
-GR_FN void expect_row(const Follower* follower, Grid grid, u32 row) {
-  const State* state = &follower->state;
-  const vfloat z = state->p[p_z] + state->p[p_tan_lambda] * (grid.geometry->row_x[row] - state->x);
-  GR_GLOBAL const int* starts = (GR_GLOBAL const int*)cells_of_row(grid, row);
-  expect_gather(&grid.points->bits,
-                gather_ints(starts, layer_of(follower) + bins_of(grid, z, follower->bins)));
-}
-
 /// Follows the lanes of `used` from where they are to the end of their tracks, and fills `column`.
-GR_FN void sweep(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statuses,
-                 GR_CONSTANT const Parameters* parameters, vmask used, bool outward,
-                 GR_GLOBAL Entry* column) {
+GR_FN void sweep(Follower* follower, LookAhead* ahead, Grid grid,
+                 GR_GLOBAL const RowStatus* statuses, GR_CONSTANT const Parameters* parameters,
+                 vmask used, bool outward, GR_GLOBAL Entry* column) {
   const u32 rows = grid.geometry->rows;
   follower->alive = used;
   follower->holes = splat_int(0);
@@ -100,12 +91,15 @@ GR_FN void sweep(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statu
       if (row % rows_per_material_update == 0) {
         refresh_search_material(follower, grid.geometry, parameters);
       }
-      expect_row(follower, grid, outward ? min_u(row + 2, rows - 1) : max_u(row, 2) - 2);
+      look_ahead(ahead, follower, grid, outward ? min_u(row + 2, rows - 1) : max_u(row, 2) - 2);
       found = visit_row(follower, grid, statuses, parameters, moving, row, outward);
     }
     set_clusters_on(column, row, found);
   }
 }
+
+/// So many rows are read with one wait for memory. The last row may be claimed more than once.
+enum { rows_claimed_at_once = 8 };
 
 /// Describes a pack of candidates, and lays their claims.
 GR_FN void claim_clusters(const Follower* follower, GR_GLOBAL const Entry* column, u32 rows,
@@ -120,14 +114,19 @@ GR_FN void claim_clusters(const Follower* follower, GR_GLOBAL const Entry* colum
         {own[lane]}, {0}, lane_of(error_scale, lane), (u32)int_lane_of(follower->event, lane)};
     candidates[first + lane] = candidate;
   }
-  for (u32 row = 0; row < rows; ++row) {
-    const vint later = clusters_on(column, min_u(row + 4, rows - 1));
-    expect_gather(&claims->bits, later != (int)none ? later : splat_int(0));
-    const vint found = worthy ? clusters_on(column, row) : splat_int(none);
-    if (!any_lane(found != (int)none)) continue;
-    GR_FOR_LANES (lane) {
-      const int index = int_lane_of(found, lane);
-      if (index != none) store_max(&claims[index].bits, own[lane]);
+  vint found[rows_claimed_at_once];
+  for (u32 first_row = 0; first_row < rows; first_row += rows_claimed_at_once) {
+    GR_UNROLL for (u32 k = 0; k < rows_claimed_at_once; ++k) {
+      const vint clusters = clusters_on(column, min_u(first_row + k, rows - 1));
+      found[k] = worthy ? clusters : splat_int(none);
+      expect_gather(&claims->bits, clusters != (int)none ? clusters : splat_int(0));
+    }
+    GR_UNROLL for (u32 k = 0; k < rows_claimed_at_once; ++k) {
+      if (!any_lane(found[k] != (int)none)) continue;
+      GR_FOR_LANES (lane) {
+        const int index = int_lane_of(found[k], lane);
+        if (index != none) store_max(&claims[index].bits, own[lane]);
+      }
     }
   }
 }
@@ -156,14 +155,15 @@ GR_FN void follow_seeds(Work work, Grid grid, GR_CONSTANT const Parameters* para
     Follower follower = start_following(grid, links, seeds + i, count - min_u(i, count),
                                         row_start(grid, pass->first_row), parameters->field);
     GR_GLOBAL Entry* column = table + column_start(rows, before + i);
+    LookAhead ahead = {0, 0, {0, 0, 0, 0, 0}, 0};
     for (u32 done = 0; done < 2; ++done) {
-      sweep(&follower, grid, statuses, parameters, lane_indices(i) < (int)count, done % 2 == 1,
-            column);
+      sweep(&follower, &ahead, grid, statuses, parameters, lane_indices(i) < (int)count,
+            done % 2 == 1, column);
       GR_UNROLL for (int k = 0; k < covariance_count; ++k) follower.state.c[k] *= sweep_inflation;
     }
     claim_clusters(&follower, column, rows, before + i, candidates, claims);
     GR_FOR_LANES (lane) {
-      const u32 searches = (u32)int_lane_of(follower.capped, lane);
+      const u32 searches = (u32)int_lane_of(follower.capped, lane) + nothing_from(work, ahead);
       if (searches != 0) fetch_add(&capped[int_lane_of(follower.event, lane)].searches, searches);
     }
   }

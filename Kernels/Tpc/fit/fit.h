@@ -25,14 +25,21 @@ GR_DEFINE float fused_variance_scale = 9.0F;
 /// After so many outliers in a row it is the fit that is off, and it takes the next cluster.
 enum { max_outlier_run = 2 };
 
+/// Waiting for memory is most of a step, so the fit reads its entries so many rows ahead, and its
+/// cluster one row ahead.
+enum { entries_ahead = 4 };
+
 typedef struct Fit {
   State state;
   Material material;
   Turning turning;
   vfloat shift;
-  vint cursor;     ///< Into the table.
-  vint stride;     ///< Of the cursor, from row to row.
-  vint rows_left;  ///< 0 in an unused lane.
+  vfloat way;                   ///< -1 for a cosmic that flew inward, and otherwise 1.
+  vint cursor;                  ///< Into the table, on the row that is read next.
+  vint stride;                  ///< Of the cursor, from row to row.
+  vint rows_left;               ///< 0 in an unused lane.
+  vint entries[entries_ahead];  ///< Of the coming rows.
+  vint point, place;            ///< Of the first of these.
   vint wedge;
   vint outlier_run;
   vint used;  ///< Clusters that were no outliers.
@@ -60,7 +67,7 @@ GR_FN Fit empty_fit(void) {
   Fit fit;
   fit.state.x = fit.chi2 = fit.shift = splat(0.0F);
   GR_UNROLL for (int i = 0; i < parameter_count; ++i) fit.state.p[i] = splat(0.0F);
-  fit.error_scale = splat(1.0F);
+  fit.error_scale = fit.way = splat(1.0F);
   vsym_zero(fit.state.c, parameter_count);
   fit.cursor = fit.stride = fit.rows_left = fit.wedge = fit.outlier_run = fit.used = splat_int(0);
   return fit;
@@ -91,13 +98,15 @@ GR_FN void assign_lane(Fit* fit, u32 lane, Grid grid, Estimate estimate, u32 can
 
 /// Gives a lane a track's first leg, from the outside in or from the inside out.
 GR_FN void assign_leg(Fit* fit, u32 lane, Grid grid, GR_GLOBAL const Maps* maps,
-                      GR_GLOBAL const Entry* table, Leg leg, bool outward, float field) {
+                      GR_GLOBAL const Entry* table, Leg leg, bool outward,
+                      GR_CONSTANT const Parameters* parameters) {
   const u32 from_row = outward ? leg.first_row : leg.last_row;
   const u32 to_row = outward ? leg.last_row : leg.first_row;
   GR_GLOBAL const Entry* column = table + column_start(grid.geometry->rows, leg.piece);
   assign_lane(fit, lane, grid, corrected_estimate(grid, maps, column, from_row, to_row, leg.shift),
-              leg.piece, from_row, to_row, leg.error_scale, field);
+              leg.piece, from_row, to_row, leg.error_scale, parameters->field);
   set_lane(&fit->shift, lane, leg.shift);
+  if (parameters->are_cosmics != 0 && leg.starts_outside != 0) set_lane(&fit->way, lane, -1.0F);
 }
 
 GR_FN void turn_to_wedge(Fit* fit, GR_GLOBAL const Geometry* geometry, vint wedge) {
@@ -113,15 +122,15 @@ GR_FN void turn_to_wedge(Fit* fit, GR_GLOBAL const Geometry* geometry, vint wedg
 }
 
 /// Half of the scattering acts before the step, which gets long gaps about right.
-GR_FN Step fly(Fit* fit, vfloat dx, vfloat scattering, bool flew_outward) {
+GR_FN Step fly(Fit* fit, vfloat dx, vfloat scattering, bool knows_way) {
   State* state = &fit->state;
   const Step step = plan_step(state, dx, fit->turning.phi);
   const vfloat half_scattering = 0.5F * scattering * vabs(step.arc);
   scatter(state, half_scattering);
   propagate(state, &step, fit->turning.phi);
   scatter(state, half_scattering);
-  if (flew_outward) {
-    lose_energy(state, fit->material, step.arc);
+  if (knows_way) {
+    lose_energy(state, fit->material, fit->way * step.arc);
   } else {
     blur_energy(state, fit->material, vabs(step.arc));
   }
@@ -147,8 +156,29 @@ GR_FN vmask fit_cluster(Fit* fit, vmask found, vfloat y, vfloat z, Resolution re
   return use;
 }
 
-GR_FN void start_fit(Fit* fit, GR_GLOBAL const Geometry* geometry,
+/// The entry of the row that lies so many ahead.
+GR_FN vint read_entry(Fit* fit, GR_GLOBAL const Entry* table, int ahead) {
+  const vint entry = gather_ints(&table->bits, fit->cursor);
+  fit->cursor += fit->rows_left > ahead + 1 ? fit->stride : splat_int(0);
+  return entry;
+}
+
+GR_FN vint cluster_or_first(vint entries) {
+  return entries >= 0 ? clusters_of(entries) : splat_int(0);
+}
+
+/// A lane without a cluster on the next row gets some cluster that exists.
+GR_FN void read_cluster(Fit* fit, Grid grid) {
+  const vint cluster = fit->rows_left > 0 ? cluster_or_first(fit->entries[0]) : splat_int(0);
+  fit->point = gather_ints((GR_GLOBAL const int*)grid.points, cluster);
+  fit->place = gather_ints((GR_GLOBAL const int*)grid.places, cluster);
+}
+
+GR_FN void start_fit(Fit* fit, Grid grid, GR_GLOBAL const Entry* table,
                      GR_CONSTANT const Parameters* parameters) {
+  GR_GLOBAL const Geometry* geometry = grid.geometry;
+  GR_UNROLL for (int k = 0; k < entries_ahead; ++k) fit->entries[k] = read_entry(fit, table, k);
+  read_cluster(fit, grid);
   State* state = &fit->state;
   keep_in_range(state);
   const vfloat tan_lambda = state->p[p_tan_lambda];
@@ -177,21 +207,21 @@ GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float 
 
 GR_FN bool has_rows_left(const Fit* fit) { return any_lane(fit->rows_left > 0); }
 
-/// Reads each lane's next cluster. A lane without one gets some cluster that exists.
 GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table, vmask* fused) {
   Crossing crossing;
-  const vint entry = gather_ints(&table->bits, fit->cursor);
-  crossing.found = (fit->rows_left > 0) & (entry >= 0);
-  *fused = are_fused(entry);
-  fit->cursor += fit->rows_left > 1 ? fit->stride : splat_int(0);
+  crossing.found = (fit->rows_left > 0) & (fit->entries[0] >= 0);
+  crossing.cluster = crossing.found ? clusters_of(fit->entries[0]) : splat_int(0);
+  *fused = crossing.found & are_fused(fit->entries[0]);
+  const vint point = fit->point;
+  const vint place = fit->place;
   const vint later =
-      gather_ints(&table->bits, fit->rows_left > 4 ? fit->cursor + 3 * fit->stride : fit->cursor);
-  expect_gather(&grid.points->bits, later >= 0 ? clusters_of(later) : splat_int(0));
-  expect_gather(&grid.places->bits, later >= 0 ? clusters_of(later) : splat_int(0));
+      fit->rows_left > 0 ? cluster_or_first(fit->entries[entries_ahead - 1]) : splat_int(0);
+  expect_gather(&grid.points->bits, later);
+  expect_gather(&grid.places->bits, later);
+  GR_UNROLL for (int k = 1; k < entries_ahead; ++k) fit->entries[k - 1] = fit->entries[k];
+  fit->entries[entries_ahead - 1] = read_entry(fit, table, entries_ahead);
   fit->rows_left -= 1;
-  crossing.cluster = crossing.found ? clusters_of(entry) : splat_int(0);
-  const vint point = gather_ints((GR_GLOBAL const int*)grid.points, crossing.cluster);
-  const vint place = gather_ints((GR_GLOBAL const int*)grid.places, crossing.cluster);
+  read_cluster(fit, grid);
   crossing.hit.row = (place >> (int)row_shift) & (int)(max_rows - 1);
   crossing.hit.wedge = (place >> (int)x_bits) & (int)wedge_mask;
   crossing.charge = to_floats(place & (int)x_mask);

@@ -12,10 +12,6 @@ typedef struct Span {
   int before_electrode, after_electrode;
 } Span;
 
-GR_FN int cluster_at_end(Pieces pieces, int end) {
-  return cluster_on(column_of(pieces, piece_of(end)), row_at(pieces.at[piece_of(end)], end));
-}
-
 GR_FN Span span_of(Pieces pieces, GR_GLOBAL const Join* joins, int start) {
   Span span = {1e30F, 0.0F, none, none};
   int last = none;

@@ -120,6 +120,7 @@ typedef struct Parameters {
   float mass;   ///< Assumed of every particle, GeV/c^2.
   float search_chi2, outlier_chi2, merge_chi2;
   u32 max_holes, min_clusters;
+  u32 are_cosmics;  ///< Whether tracks pass through the detector, from above.
   Bending bending;
 } Parameters;
 
@@ -233,7 +234,8 @@ typedef struct Leg {
   u32 piece;
   u32 first_row, last_row;
   float error_scale;
-  float shift;  ///< |z| in the grid, less |z| in the detector.
+  float shift;         ///< |z| in the grid, less |z| in the detector.
+  u32 starts_outside;  ///< Whether the track begins at this leg's outer end.
 } Leg;
 
 /// The shifts that keep a time frame's track in the drift volume.

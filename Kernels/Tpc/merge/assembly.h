@@ -7,10 +7,11 @@
 #include "Kernels/Tpc/merge/routes.h"
 
 /// The number of clusters of the track that starts at this end; 0 if none does.
-GR_FN u32 size_of_track(Pieces pieces, GR_GLOBAL const Join* joins, int start) {
+GR_FN u32 size_of_track(Pieces pieces, GR_CONSTANT const Parameters* parameters,
+                        GR_GLOBAL const Join* joins, int start) {
   if (joins[start].end != none) return 0;
   const Route route = walk_route(pieces, &joins->end, start);
-  if (route.turns ? log_odds_of_route(pieces, route) < 0.0F : is_outer(start)) return 0;
+  if (!is_flown_forward(pieces, parameters, route)) return 0;
   // Pieces of one track could share a cluster, so each brings only those that it owns.
   return route.exit == other_end(start) ? pieces.at[piece_of(start)].clusters : route.owned;
 }
@@ -23,7 +24,7 @@ GR_FN void plan_tracks(Work work, Pieces pieces, GR_CONSTANT const Parameters* p
     TrackStart start = {none, 0, pieces.at[i].event};
     for (int side = 0; pieces.at[i].clusters != 0 && side < 2 && start.size == 0; ++side) {
       start.end = inner_end_of(i) + side;
-      start.size = size_of_track(pieces, joins, start.end);
+      start.size = size_of_track(pieces, parameters, joins, start.end);
     }
     if (start.size < parameters->min_clusters) start.size = 0;
     starts[i] = start;
@@ -85,9 +86,12 @@ GR_FN GR_GLOBAL u32* list_piece(GR_GLOBAL const Entry* column, Piece piece, int 
 
 /// Extends `leg`, whose clusters are in the column `to`, by the rows of a piece that lie beyond it.
 GR_FN Leg extend_leg(Leg leg, GR_GLOBAL Entry* to, Piece piece, GR_GLOBAL const Entry* from) {
-  const Leg whole = {leg.piece, min_u(leg.first_row, piece.first_row),
-                     max_u(leg.last_row, piece.last_row), max_f(leg.error_scale, piece.error_scale),
-                     leg.shift};
+  const Leg whole = {leg.piece,
+                     min_u(leg.first_row, piece.first_row),
+                     max_u(leg.last_row, piece.last_row),
+                     max_f(leg.error_scale, piece.error_scale),
+                     leg.shift,
+                     leg.starts_outside};
   for (u32 row = whole.first_row; row <= whole.last_row; ++row) {
     if (row >= leg.first_row && row <= leg.last_row) continue;
     const bool in_piece = row >= piece.first_row && row <= piece.last_row;
@@ -110,8 +114,9 @@ GR_FN void collect_tracks(Work work, GR_GLOBAL const Geometry* geometry,
     const bool joined = joins[other_end(start)].end != none;
     GR_GLOBAL Entry* first_column = table + column_start(geometry->rows, first);
     GR_GLOBAL u32* list = cluster_ids + listings[track].first_id;
-    Leg leg = {first, pieces[first].first_row, pieces[first].last_row, pieces[first].error_scale,
-               layout->gap};
+    Leg leg = {
+        first,       pieces[first].first_row, pieces[first].last_row, pieces[first].error_scale,
+        layout->gap, (u32)is_outer(start)};
     bool on_first_leg = true;
     for (int entry = start; entry != none; entry = joins[other_end(entry)].end) {
       GR_GLOBAL const Entry* column = table + column_start(geometry->rows, piece_of(entry));

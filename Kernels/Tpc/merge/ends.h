@@ -27,6 +27,10 @@ GR_FN vmask are_outer(vint ends) { return (ends & 1) != 0; }
 GR_FN vmask are_of_one_piece(vint a, vint b) { return (a ^ b) <= 1; }
 GR_FN u32 row_at(Piece piece, int end) { return is_outer(end) ? piece.last_row : piece.first_row; }
 
+GR_FN int cluster_at_end(Pieces pieces, int end) {
+  return cluster_on(column_of(pieces, piece_of(end)), row_at(pieces.at[piece_of(end)], end));
+}
+
 GR_FN Estimate estimate_at(Pieces pieces, int end) {
   const Piece piece = pieces.at[piece_of(end)];
   return initial_estimate(pieces.grid, column_of(pieces, piece_of(end)), row_at(piece, end),
@@ -34,14 +38,17 @@ GR_FN Estimate estimate_at(Pieces pieces, int end) {
 }
 
 /// In a time frame, any leg could be the one that faces the collision, so none is taken to.
-GR_FN int kind_of_end(Grid grid, int end, Estimate estimate) {
+GR_FN int kind_of_end(Grid grid, GR_CONSTANT const Parameters* parameters, int end,
+                      Estimate estimate) {
+  if (parameters->are_cosmics != 0 && !is_outer(end)) return end_of_curler;
   if (!curls_within(estimate, grid.cuts->curler_reach)) return end_of_passing_track;
   if (grid.is_continuous) return end_of_curler;
   return log_odds_of_origin(grid, estimate, is_outer(end), 0.0F) > 0.0F ? end_facing_collision
                                                                         : end_of_curler;
 }
 
-GR_FN bool is_open(Grid grid, Piece piece, int end, Estimate estimate) {
+GR_FN bool is_open(Grid grid, GR_CONSTANT const Parameters* parameters, Piece piece, int end,
+                   Estimate estimate) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   const float side = side_of(estimate.start.z);
   const float depth =
@@ -55,13 +62,14 @@ GR_FN bool is_open(Grid grid, Piece piece, int end, Estimate estimate) {
       (grid.is_continuous && time_left < geometry->cuts.edge_drift * abs_f(estimate.tan_lambda));
   const u32 rows_beyond = is_outer(end) ? geometry->rows - 1 - piece.last_row : piece.first_row;
   return !leaves_in_z &&
-         (rows_beyond >= edge_rows || curls_within(estimate, geometry->cuts.curler_reach));
+         (rows_beyond >= edge_rows || (parameters->are_cosmics != 0 && !is_outer(end)) ||
+          curls_within(estimate, geometry->cuts.curler_reach));
 }
 
 /// Prepares the sort of the open ends by their dip, which all pieces of a track have in common.
-GR_FN void mark_open_ends(Work work, Pieces pieces, GR_GLOBAL const Counters* counters,
-                          GR_GLOBAL Bucket* buckets, GR_GLOBAL DipKey* keys,
-                          GR_GLOBAL Choice* choices) {
+GR_FN void mark_open_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* parameters,
+                          GR_GLOBAL const Counters* counters, GR_GLOBAL Bucket* buckets,
+                          GR_GLOBAL DipKey* keys, GR_GLOBAL Choice* choices) {
   GR_FOR_EACH (i, work, work.items) {
     const int end = (int)i;
     buckets[end].index = ~0U;
@@ -69,7 +77,7 @@ GR_FN void mark_open_ends(Work work, Pieces pieces, GR_GLOBAL const Counters* co
     choices[end].end = none;
     if (piece_of(end) >= counters->candidates || pieces.at[piece_of(end)].clusters == 0) continue;
     const Estimate estimate = estimate_at(pieces, end);
-    if (!is_open(pieces.grid, pieces.at[piece_of(end)], end, estimate)) continue;
+    if (!is_open(pieces.grid, parameters, pieces.at[piece_of(end)], end, estimate)) continue;
     const float dip = is_outer(end) ? estimate.tan_lambda : -estimate.tan_lambda;
     const u32 dip_cell =
         index_of(dip * (float)dip_cells_per_unit + 0.5F * (float)dip_cells, dip_cells - 1);
@@ -138,12 +146,12 @@ GR_FN void fit_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* para
                   parameters->field);
       ends[i + lane].id = end;
       const Estimate whole = estimate_at(pieces, end);
-      ends[i + lane].kind = kind_of_end(grid, end, whole);
+      ends[i + lane].kind = kind_of_end(grid, parameters, end, whole);
       ends[i + lane].dip =
           (int)index_of(abs_f(whole.tan_lambda) * (float)dip_steps_per_unit, most_dip_steps);
       ends[i + lane].row = (int)row_at(piece, end);
     }
-    for (start_fit(&fit, grid.geometry, parameters); has_rows_left(&fit);) {
+    for (start_fit(&fit, grid, pieces.table, parameters); has_rows_left(&fit);) {
       fit_row(&fit, grid, parameters, 0, pieces.table, false);
     }
     store_ends(&fit, grid.geometry, parameters->field, count - i, ends + i);

@@ -188,8 +188,9 @@ GR_FN vfloat chi2_of_join(GR_GLOBAL const Geometry* geometry,
                           const vfloat* covariance_a, GR_GLOBAL const End* end, Partner* b) {
   const vmask wall = leaves_gas(geometry, a, &b->end, &b->gap);
   // Any two tracks that are back to back would pass for one that crosses both wall and electrode.
-  b->is_possible &= (!wall) | ((!b->crosses) & (a->kind == (int)end_of_curler) &
-                               (b->end.kind == (int)end_of_curler));
+  b->is_possible &=
+      (!wall) | (((!b->crosses) | (splat_int((int)parameters->are_cosmics) != 0)) &
+                 (a->kind == (int)end_of_curler) & (b->end.kind == (int)end_of_curler));
   vfloat covariance_b[covariance_count];
   load_ends(end, 1, covariance_b);
   State from_b = state_in_gap(geometry, parameters, &b->end, covariance_b, &b->gap, wall, -1.0F);

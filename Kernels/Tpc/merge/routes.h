@@ -43,6 +43,20 @@ GR_FN float log_odds_of_route(Pieces pieces, Route route) {
                             estimate_at(pieces, route.exit), is_outer(route.exit));
 }
 
+GR_FN float height_of(Pieces pieces, int end) {
+  const Hit hit = hit_at(pieces.grid, cluster_at_end(pieces, end));
+  return hit.y * pieces.grid.geometry->cos_alpha[hit.wedge] +
+         hit.x * pieces.grid.geometry->sin_alpha[hit.wedge];
+}
+
+/// Whether the track flew from this route's start to its exit, and not the other way.
+GR_FN bool is_flown_forward(Pieces pieces, GR_CONSTANT const Parameters* parameters, Route route) {
+  if (parameters->are_cosmics == 0)
+    return route.turns ? !(log_odds_of_route(pieces, route) < 0.0F) : !is_outer(route.start);
+  const float drop = height_of(pieces, route.start) - height_of(pieces, route.exit);
+  return drop > 0.0F || (drop == 0.0F && route.start < route.exit);
+}
+
 /// A curler with a small pitch can close into a ring. This tells the lowest end of such a ring.
 GR_FN bool opens_ring(GR_GLOBAL const Choice* choices, int end) {
   int entry = next_entry(&choices->end, end);
@@ -63,8 +77,8 @@ GR_FN void join_route(GR_GLOBAL const Choice* choices, Route route, bool joins_l
 }
 
 /// Gives every end the one that it is joined to, or none. A route's lowest free end writes it.
-GR_FN void join_ends(Work work, Pieces pieces, GR_GLOBAL const Choice* choices,
-                     GR_GLOBAL Join* joins) {
+GR_FN void join_ends(Work work, Pieces pieces, GR_CONSTANT const Parameters* parameters,
+                     GR_GLOBAL const Choice* choices, GR_GLOBAL Join* joins) {
   GR_FOR_EACH (i, work, work.items) {
     const int end = (int)i;
     if (choices[end].end == none && choices[other_end(end)].end == none) {
@@ -75,7 +89,8 @@ GR_FN void join_ends(Work work, Pieces pieces, GR_GLOBAL const Choice* choices,
     const Route route = walk_route(pieces, &choices->end, end);
     if (route.exit < end) continue;
     const bool joins_legs =
-        route.turns && abs_f(log_odds_of_route(pieces, route)) >= min_log_odds_of_flight;
+        route.turns && (parameters->are_cosmics != 0 ||
+                        abs_f(log_odds_of_route(pieces, route)) >= min_log_odds_of_flight);
     join_route(choices, route, joins_legs, joins);
   }
 }

@@ -13,7 +13,8 @@ class MergeStep : public PieceReader {
 
   void enqueue(Step& step) const override {
     const std::size_t ends = step.size(choices_);
-    launch<kernels::mark_open_ends>(step, ends, pieces(), counters_, buckets_, keys_, choices_);
+    launch<kernels::mark_open_ends>(step, ends, pieces(), parameters_, counters_, buckets_, keys_,
+                                    choices_);
     sort_.enqueue(step, {.buckets = words(buckets_),
                          .keys = words(keys_),
                          .ties = words(keys_),
@@ -24,7 +25,7 @@ class MergeStep : public PieceReader {
                               open_ends_, ends_);
     launch<kernels::choose_partners>(step, expected_tracks(step), grid(), parameters_, dip_starts_,
                                      sorted_keys_, ends_, choices_, capped_);
-    launch<kernels::join_ends>(step, ends, pieces(), choices_, joins_);
+    launch<kernels::join_ends>(step, ends, pieces(), parameters_, choices_, joins_);
   }
 
   void bypass(Step& step) const override { step.fill(joins_, {none}); }
