@@ -16,6 +16,10 @@ gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
   TYPES event.h kernels/data.h
   BODIES grid/locating.h find/following.h find/rivals.h find/sharing.h find/selection.h
          merge/partners.h merge/assembly.h fit/timing.h fit/output.h)
+gpureco_add_kernels(gpureco_refit_kernels NAMESPACE gpureco::tpc::detail::refit
+  TABLE refit/refit.def
+  TYPES event.h residual.h kernels/data.h refit/data.h
+  BODIES refit/refit.h)
 
 add_library(gpureco_tpc STATIC
   calibration.cpp
@@ -30,5 +34,5 @@ add_library(gpureco_tpc STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")
 add_library(gpureco::tpc ALIAS gpureco_tpc)
 target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco_common_core gpureco_tpc_kernels fmt::fmt
-  $<BUILD_INTERFACE:Boost::headers>)
+  gpureco_refit_kernels $<BUILD_INTERFACE:Boost::headers>)
 add_subdirectory(clusters)

@@ -8,7 +8,7 @@ GR_NAMESPACE(gpureco::tpc)
 
 /// What the fit did with a cluster.
 enum {
-  cluster_not_fitted,  ///< It lies on a later leg of a curler. All numbers are 0.
+  cluster_not_fitted,  ///< As on a later leg of a curler. All its numbers are 0.
   cluster_used,
   cluster_outlier,
   cluster_fused  ///< Used with wider errors, since a close track shares it.
@@ -20,7 +20,7 @@ typedef struct Residual {
   float sigma_y, sigma_z;          ///< Of these: the cluster's error together with the track's.
   float fit_sigma_y, fit_sigma_z;  ///< The track's alone.
   float slope_y, slope_z;          ///< The track's dy/dx and dz/dx.
-  float drift;                     ///< The distance to the pads.
+  float drift;                     ///< To the pads. In a time frame, what the errors go by instead.
   u16 row;
   u16 status;  ///< One of the values above.
 } Residual;

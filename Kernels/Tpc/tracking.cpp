@@ -12,6 +12,7 @@
 #include "Kernels/Tpc/fit/steps.hpp"
 #include "Kernels/Tpc/grid/steps.hpp"
 #include "Kernels/Tpc/merge/steps.hpp"
+#include "Kernels/Tpc/refit/steps.hpp"
 
 namespace gpureco::tpc {
 namespace {
@@ -70,8 +71,13 @@ constexpr Setting cosmics{.key = "tpc.cosmics",
                           .help =
                               "Tracks come from above, and may pass through the whole detector, as "
                               "cosmics and laser beams do"};
-constexpr std::array table{bz,         mass,      search_chi2,  outlier_chi2,
-                           merge_chi2, max_holes, min_clusters, cosmics};
+constexpr Setting refit{.key = "tpc.refit",
+                        .type = SettingType::flag,
+                        .preset = "false",
+                        .help = "Also give each cluster's residuals and each track's outer end",
+                        .option = "refit"};
+constexpr std::array table{bz,        mass,         search_chi2, outlier_chi2, merge_chi2,
+                           max_holes, min_clusters, cosmics,     refit};
 
 /// Hands `take` the member of Parameters that each setting stands for, with its value.
 template <class Take>
@@ -99,6 +105,11 @@ Parameters parameters_from(const Settings& settings) {
   return parameters;
 }
 
+const Results& with_refit(const Results& results) {
+  if (results.settings().flag(refit)) return results;
+  throw Error(ErrorKind::usage, "residuals and outer ends need the setting tpc.refit = true");
+}
+
 }  // namespace
 
 SettingsTable tracking_settings() { return table; }
@@ -107,6 +118,15 @@ Tracks::Tracks(Results results)
     : results_(std::move(results)),
       tracks_(results_.get<Track>("tracks")),
       cluster_ids_(results_.get<u32>("cluster_ids")) {}
+
+std::span<const Track> Tracks::outer_ends() const {
+  return with_refit(results_).get<Track>("outer_ends");
+}
+
+std::span<const Residual> Tracks::residuals(const Track& track) const {
+  const std::span all = with_refit(results_).get<Residual>("residuals");
+  return all.subspan(track.first_cluster, track.cluster_count);
+}
 
 Caps Tracks::caps() const {
   const auto [links, searches, matches] = results_.get<detail::Capped>("capped")[0];
@@ -138,9 +158,11 @@ class Tracker {
     chain.add<AssembleStep>("assemble", geometry);
     if (is_continuous) chain.add<PlaceStep>("place", geometry);
     chain.add<FitStep>("fit", geometry);
-    if (!is_continuous) return;
-    chain.add<TimeStep>("time", geometry);
-    chain.add<DedxStep>("dedx", geometry);
+    if (is_continuous) {
+      chain.add<TimeStep>("time", geometry);
+      chain.add<DedxStep>("dedx", geometry);
+    }
+    if (plan.settings().flag(tpc::refit)) chain.add<RefitStep>("refit", geometry);
   }
 
   [[nodiscard]] float field(const Chain& chain) const { return chain.value(parameters_).field; }
@@ -150,6 +172,9 @@ class Tracker {
   void change(std::string_view key, std::string_view value, const Record& record) const {
     Settings settings;
     settings.set(key, value).check(std::array{tracking_settings()});
+    if (key == tpc::refit.key) {
+      throw Error(ErrorKind::usage, "tpc.refit adds a step, so set it before the chain is made");
+    }
     for_each_parameter(settings, [&](const Setting& setting, auto member, auto number) {
       if (setting.key == key) record(parameters_.member(member), number);
     });

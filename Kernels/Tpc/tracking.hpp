@@ -43,14 +43,10 @@ class Tracks {
   [[nodiscard]] std::span<const u32> cluster_ids(const Track& track) const {
     return cluster_ids_.subspan(track.first_cluster, track.cluster_count);
   }
-  /// With the setting `tpc.refit`: each track at the last cluster of its first leg, moving outward.
-  [[nodiscard]] std::span<const Track> outer_ends() const {
-    return results_.get<Track>("outer_ends");
-  }
+  /// With the setting `tpc.refit`: each track at the outermost cluster of its first leg.
+  [[nodiscard]] std::span<const Track> outer_ends() const;
   /// With the setting `tpc.refit`: one for each of the track's cluster ids.
-  [[nodiscard]] std::span<const Residual> residuals(const Track& track) const {
-    return results_.get<Residual>("residuals").subspan(track.first_cluster, track.cluster_count);
-  }
+  [[nodiscard]] std::span<const Residual> residuals(const Track& track) const;
   [[nodiscard]] Caps caps() const;
   /// With the buffers of any steps that were added to the chain.
   [[nodiscard]] const Results& results() const { return results_; }

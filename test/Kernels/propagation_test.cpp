@@ -8,6 +8,7 @@
 #include <valarray>
 
 #include "Standalone/Tpc/simulation/flight.hpp"
+#include "test/Kernels/moments.hpp"
 #include "test/Kernels/tracker.hpp"
 
 namespace gpureco::test {
@@ -235,13 +236,6 @@ TEST(Propagation, FindsTheVertexOfTwoTracks) {
     }
   }
 }
-
-struct Moments {
-  double count = 0, sum = 0, squares = 0;
-  void add(double x) { ++count, sum += x, squares += x * x; }
-  [[nodiscard]] double mean() const { return sum / count; }
-  [[nodiscard]] double rms() const { return std::sqrt(squares / count); }
-};
 
 TEST(Propagation, HasUnitPullsAtTheTrueVertex) {
   for (const auto species : {tpc::app::Species::pion, tpc::app::Species::proton}) {

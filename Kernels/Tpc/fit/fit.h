@@ -57,6 +57,7 @@ typedef struct Crossing {
   vfloat pad_y;   ///< Uncorrected.
   vfloat charge;  ///< In a time frame.
   Step step;
+  vfloat error_scale;  ///< The track's, or more for a fused cluster.
   Resolution resolution;
 } Crossing;
 
@@ -264,11 +265,11 @@ GR_FN Crossing reach_row(Fit* fit, Grid grid, GR_CONSTANT const Parameters* para
   crossing.step =
       fly(fit, crossing.found ? crossing.hit.x - state->x : splat(0.0F), scattering, is_track);
   if (has_field) turn_dip(state, fit->turning.lambda * state->p[p_q_over_pt] * crossing.step.arc);
+  crossing.error_scale = fused ? fit->error_scale * fused_variance_scale : fit->error_scale;
   crossing.resolution = resolution_for(
       geometry, state, &crossing.step,
       drifts_of(grid, &crossing, is_corrected ? vabs(state->p[p_z]) + grid.gap : state->p[p_z]),
-      gather_floats(geometry->pad_length, crossing.hit.row),
-      fused ? fit->error_scale * fused_variance_scale : fit->error_scale);
+      gather_floats(geometry->pad_length, crossing.hit.row), crossing.error_scale);
   return crossing;
 }
 
