@@ -1,3 +1,7 @@
+#include "Standalone/Tpc/frame_workflow.hpp"
 #include "Standalone/Tpc/workflow.hpp"
 
-int main(int argc, char** argv) { gpureco::runner::main<gpureco::tpc::app::Workflow>(argc, argv); }
+int main(int argc, char** argv) {
+  using namespace gpureco::tpc::app;
+  gpureco::runner::main<Workflow, FramesOfDigits, FramesOfClusters>(argc, argv);
+}

@@ -29,6 +29,11 @@ add_library(gpureco_tpc STATIC
   detail/maps.cpp
   detector.cpp
   detector_text.cpp
+  frames.cpp
+  frames/frame_queue.cpp
+  frames/slicing.cpp
+  frames/stitching.cpp
+  frames/tracking_stage.cpp
   propagation/propagator.cpp
   propagation/trajectory.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/detector_presets.cpp")

@@ -37,6 +37,10 @@ class ReconstructedFrame : public Tracks {
   FrameClusters clusters_;
 };
 
+/// Throws an error of the kind `input` that names the first cluster whose sector, row or pad the
+/// detector lacks. `Frames` needs no such check beforehand.
+void validate(const FrameClusters& clusters, const Detector& detector);
+
 /// The settings whose keys begin with "frames.". Those of `tracking_settings` hold too.
 SettingsTable frame_settings();
 

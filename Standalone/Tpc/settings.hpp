@@ -11,6 +11,31 @@ using runner::option::flag, runner::option::integer, runner::option::real, runne
 
 inline constexpr Setting detector =
     text("input.detector", "detector", "alice-run3", "alice-run1, alice-run3 or a detector file");
+inline constexpr Setting calibration =
+    text("input.calibration", "calibration", "",
+         "The file of field map, drift correction and pad gains");
+inline constexpr Setting files[] = {detector, calibration};
+
+inline constexpr Setting frames =
+    flag("input.frames", "frames", "false",
+         "Work on time frames. Files such as NAME.digits.h5 imply it");
+inline constexpr Setting from{.key = "input.from",
+                              .type = SettingType::choice,
+                              .preset = "auto",
+                              .help = "Take time frames from their digits or their clusters",
+                              .choices = "auto|digits|clusters",
+                              .option = "from"};
+inline constexpr Setting max_digits = integer("input.max_digits", "", "2000000000", 1, 4e9,
+                                              "A time frame with more digits is refused");
+inline constexpr Setting max_frame_clusters =
+    integer("input.max_frame_clusters", "", "200000000", 1, 1e9,
+            "A time frame with more clusters in its file is refused");
+inline constexpr Setting calibration_seed =
+    integer("simulation.calibration_seed", "", "1", 0, 1e15,
+            "Of the calibration that generate makes up for time frames");
+inline constexpr Setting of_frames[] = {frames, from, max_digits, max_frame_clusters,
+                                        calibration_seed};
+
 inline constexpr Setting report_clusters =
     integer("output.report_clusters", "", "2000000", 1000, 2e7,
             "The display holds this many clusters, and thins a larger event");

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "Kernels/Tpc/detector_text.hpp"
 #include "Standalone/Tpc/display/display.hpp"
 #include "Standalone/Tpc/formats/layout.hpp"
 #include "Standalone/Tpc/formats/preparation.hpp"
@@ -41,21 +40,23 @@ runner::Description Workflow::description() {
           .summary = "Reconstructs tracks from the clusters of a TPC, on a GPU or the CPU",
           .layout = layout(),
           .chain_settings = tracking_settings(),
-          .file_settings = {&option::detector, 1},
+          .file_settings = option::files,
           .simulation_settings = option::simulation,
           .analysis_settings = {&option::report_clusters, 1},
           .input_counters = {"strays", "duplicates"},
           .output_counters = {"caps.links", "caps.searches", "caps.matches"},
           .tuning = "simulation.particles = 2000",
-          .page = display_page()};
+          .page = display_page(),
+          .other_settings = option::of_frames,
+          .complete = take_field_from_calibration};
 }
 
-Workflow::Workflow(const Settings& settings)
-    : settings_(settings),
-      detector_(std::make_shared<const Detector>(detector(settings.text(option::detector)))) {}
+Workflow::Workflow(const Settings& settings) : settings_(settings), apparatus_(settings) {}
 
 Tracking& Workflow::add_chain(Reconstruction& rec) const {
-  return rec.add_chain<Tracking>(*detector_);
+  auto& tracking = rec.add_chain<Tracking>(*apparatus_.detector);
+  if (!settings_.text(option::calibration).empty()) tracking.calibrate(apparatus_.calibration);
+  return tracking;
 }
 
 Future<Results> Workflow::submit(Tracking& chain, const Input& input,
@@ -65,8 +66,12 @@ Future<Results> Workflow::submit(Tracking& chain, const Input& input,
 
 runner::Output Workflow::output(const Input& input, const Results& results) const {
   const Tracks tracks(results);
-  const auto [links, searches, matches] = tracks.caps();
-  Output output{track_table(tracks, prepared(input).ids), {links, searches, matches}};
+  return output_with_caps(track_table(tracks, prepared(input).ids), tracks.caps());
+}
+
+runner::Output output_with_caps(io::Table tracks, const Caps& caps) {
+  const auto [links, searches, matches] = caps;
+  runner::Output output{std::move(tracks), {links, searches, matches}};
   if (links > 0 || searches > 0 || matches > 0) {
     output.warning = fmt::format(
         "so dense that some candidates were not tried: {} links, {} searches and {} matches", links,
@@ -75,10 +80,10 @@ runner::Output Workflow::output(const Input& input, const Results& results) cons
   return output;
 }
 
-void Workflow::narrow(io::TableFormat& input) const { input = cluster_format(detector_); }
+void Workflow::narrow(io::TableFormat& input) const { input = cluster_format(apparatus_.detector); }
 
 void Workflow::prepare(Input& input) const {
-  Prepared event = prepare_event(std::exchange(input.table, {}), *detector_);
+  Prepared event = prepare_event(std::exchange(input.table, {}), *apparatus_.detector);
   event.clusters = input.for_upload(event.clusters);
   input.counts = {event.strays, event.duplicates};
   input.warning = event.warning;
@@ -86,7 +91,8 @@ void Workflow::prepare(Input& input) const {
 }
 
 std::vector<io::Table> Workflow::simulate(std::uint64_t seed) const {
-  const SimulatedEvent event = app::simulate(*detector_, simulation_options(settings_), seed);
+  const SimulatedEvent event = app::simulate(*apparatus_.detector, simulation_options(settings_),
+                                             seed, apparatus_.calibration);
   std::vector<io::Table> tables = truth_tables(event.truth);
   tables.insert(tables.begin(), cluster_table(event.clusters));
   return tables;
@@ -107,11 +113,12 @@ std::string Workflow::check(const io::Source& source, const runner::Wanted& want
 std::vector<std::unique_ptr<runner::Analysis>> Workflow::analyses(
     const runner::Wanted& wanted) const {
   std::vector<std::unique_ptr<runner::Analysis>> all;
-  all.push_back(make_plausibility(*detector_, field_of(settings_), wanted.log));
-  if (wanted.qa || wanted.page) all.push_back(make_qa(*detector_, field_of(settings_), wanted));
+  all.push_back(make_plausibility(*apparatus_.detector, field_of(settings_), wanted.log));
+  if (wanted.qa || wanted.page)
+    all.push_back(make_qa(*apparatus_.detector, field_of(settings_), wanted));
   if (wanted.page) {
     const auto clusters = static_cast<std::size_t>(settings_.integer(option::report_clusters));
-    all.push_back(make_display(*detector_, clusters));
+    all.push_back(make_display(*apparatus_.detector, clusters));
   }
   return all;
 }
@@ -123,17 +130,6 @@ runner::Workflow::Bytes Workflow::event_bytes(const Input& input) const {
           std::as_bytes(std::span(event.ids.gaps()))};
 }
 
-// By value, so that a preset agrees with a copy of its file.
-std::string Workflow::file_bytes() const {
-  std::string text = std::to_string(detector_->sectors);
-  Detector numbers = *detector_;
-  for (const auto& number : detail::detector_numbers()) {
-    text += fmt::format(" {}", number.field(numbers));
-  }
-  for (const auto& [x, length, width, pads] : detector_->rows) {
-    text += fmt::format(" {} {} {} {}", x, length, width, pads);
-  }
-  return text;
-}
+std::string Workflow::file_bytes() const { return apparatus_.fingerprint(); }
 
 }  // namespace gpureco::tpc::app

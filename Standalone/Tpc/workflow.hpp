@@ -1,8 +1,9 @@
-// The tracker as the runner's workflow: this is the program `gpureco`.
+// Triggered events as the runner's workflow.
 #pragma once
 
 #include "Kernels/Tpc/tracking.hpp"
 #include "Standalone/Runner/workflow.hpp"
+#include "Standalone/Tpc/apparatus.hpp"
 
 namespace gpureco::tpc::app {
 
@@ -28,7 +29,10 @@ class Workflow : public runner::WorkflowOf<Tracking> {
 
  private:
   Settings settings_;
-  std::shared_ptr<const Detector> detector_;
+  Apparatus apparatus_;
 };
+
+/// With the caps as its counts, and a warning if any was reached.
+runner::Output output_with_caps(io::Table tracks, const Caps& caps);
 
 }  // namespace gpureco::tpc::app

@@ -23,6 +23,8 @@ Digits read_digits(const std::string& path, const Detector* detector,
 FrameClusters read_clusters(const std::string& path, const Detector* detector,
                             const io::ReadLimits& limits = {.max_rows = max_clusters_per_frame});
 Calibration read_calibration(const std::string& path, const Detector& detector);
+/// Whether the map has this Bz at the origin, but for rounding.
+bool is_same_field(double bz, const FieldMap& field);
 FrameExtent read_extent(const std::string& path);
 
 /// Each file appears whole or not at all, and equal data give equal bytes.
