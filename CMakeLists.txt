@@ -37,6 +37,11 @@ if(GPURECO_BUILD_TESTS)
   add_subdirectory(test)
 endif()
 
+option(GPURECO_WITH_PYTHON "Build the Python package, where Python and pybind11 are present" OFF)
+if(GPURECO_WITH_PYTHON AND GPURECO_BUILD_STANDALONE)
+  add_subdirectory(python)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
   include(cmake/doxygen.cmake)

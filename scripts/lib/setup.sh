@@ -5,6 +5,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034  # for the scripts that source this one
 build="$root/build"
+system_python=$(PATH=/usr/bin:$PATH command -v python3 || echo /usr/bin/python3)
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 say() { echo "gpureco: $*" >&2; }
@@ -65,18 +66,20 @@ install_spirv_runtime() {
   say "provide one"
 }
 
-# Debian has no uproot. Only the test of scripts/import-vsd looks into .deps/uproot.
-install_uproot() {
-  local prefix="$root/.deps/uproot" conda
-  [[ -x "$prefix/bin/python" || ! -d "$root/../shared/alice-pp" ]] && return 0
-  python3 -c 'import uproot' 2>/dev/null && return 0
+# Debian has neither uproot nor pyarrow. Only tests look into .deps/analysis, whose Python is of the
+# system's version so that it imports the same build of the package.
+install_analysis_tools() {
+  local prefix="$root/.deps/analysis" conda version
+  [[ -x "$prefix/bin/python" ]] && return 0
+  version=$("$system_python" -c 'import sys; print("%d.%d" % sys.version_info[:2])') || return 0
   for conda in micromamba mamba conda; do
     command -v "$conda" >/dev/null || continue
-    say "installing conda-forge's uproot in .deps/uproot for the test of scripts/import-vsd"
-    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge uproot \
-      </dev/null >&2 && return 0
+    say "installing conda-forge's uproot, pyarrow, pandas and matplotlib in .deps/analysis"
+    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "python=$version" \
+      uproot=5 pyarrow-core=25 libparquet=25 pandas=3 matplotlib-base=3 </dev/null >&2 && return 0
   done
-  say "there is no uproot, so the test of scripts/import-vsd will skip"
+  say "there is no uproot, so the tests with ROOT and Parquet files will skip; micromamba, mamba or"
+  say "conda can provide it"
 }
 
 # Runs a command and shows what it printed only if it fails.

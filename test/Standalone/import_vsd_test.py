@@ -8,7 +8,7 @@ from binary import PATIENCE, ROOT, SHARED, BinaryTest, Result
 
 ALICE = SHARED / "alice-pp"
 SOURCE = ALICE / "AliVSD_three_events.root"
-OWN_PYTHON = ROOT / ".deps/uproot/bin/python"
+OWN_PYTHON = ROOT / ".deps/analysis/bin/python"
 
 
 class Test(BinaryTest):

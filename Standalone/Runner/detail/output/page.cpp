@@ -69,19 +69,26 @@ Json data_of(const RunReport& report) {
   return data;
 }
 
-}  // namespace
-
-void write_page(const std::string& path, const RunReport& report) {
-  const Page& added = report.program->page;
+std::string filled_page(const Page& added, std::string_view own_script, const std::string& data) {
   std::string page(web::html);
   boost::replace_first(page, "{{script}}",
-                       std::string(web::elements).append(added.script).append(web::script));
+                       std::string(web::elements).append(added.script).append(own_script));
   boost::replace_first(page, "{{sections}}", added.html);
   boost::replace_first(page, "{{style}}", std::string(web::style).append(added.style));
   // Without "<", no text can end the script element that holds the data.
-  boost::replace_first(page, "{{data}}",
-                       boost::replace_all_copy(one_line(data_of(report)), "<", "\\u003c"));
-  io::detail::write_file(path, page);
+  boost::replace_first(page, "{{data}}", boost::replace_all_copy(data, "<", "\\u003c"));
+  return page;
+}
+
+}  // namespace
+
+void write_page(const std::string& path, const RunReport& report) {
+  io::detail::write_file(path,
+                         filled_page(report.program->page, web::script, one_line(data_of(report))));
+}
+
+std::string page_of(const Page& added, const std::string& data) {
+  return filled_page(added, "", data);
 }
 
 }  // namespace gpureco::runner::detail

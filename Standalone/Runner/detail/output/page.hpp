@@ -7,4 +7,7 @@ namespace gpureco::runner::detail {
 
 void write_page(const std::string& path, const RunReport& report);
 
+/// The same page with only a workflow's sections filled in, from the JSON object `data`.
+std::string page_of(const Page& added, const std::string& data);
+
 }  // namespace gpureco::runner::detail

@@ -1,0 +1,7 @@
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+  string(REGEX REPLACE ".*/test_(.*).py" "Python.\\1" name "${file}")
+  add_test(NAME ${name} COMMAND Python::Interpreter -B -m pytest -p no:cacheprovider -q -rs "${file}")
+  set_tests_properties(${name} PROPERTIES LABELS python_test TIMEOUT 600
+    ENVIRONMENT "GPURECO_BUILD_DIR=${PROJECT_BINARY_DIR}" RESOURCE_LOCK opencl_program)
+endforeach()
