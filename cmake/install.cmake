@@ -57,6 +57,7 @@ endif()
 install(DIRECTORY Base DESTINATION "${header_dir}" FILES_MATCHING REGEX "\\.(hpp|h|inc)$"
   PATTERN detail EXCLUDE)
 install(FILES Kernels/Tpc/detector.hpp Kernels/Tpc/event.h
+  Kernels/Tpc/compression.hpp
   Kernels/Tpc/frame.hpp Kernels/Tpc/frames.hpp Kernels/Tpc/tracking.hpp
   Kernels/Tpc/calibration.hpp Kernels/Tpc/propagation.hpp Kernels/Tpc/residual.h
   DESTINATION "${header_dir}/Kernels/Tpc")

@@ -7,3 +7,6 @@ gpureco_add_test(analysis_test EVERY_BACKEND
   LIBRARIES gpureco::tpc gpureco::backends gpureco_simulation)
 gpureco_add_test(clusters_test EVERY_BACKEND
   SOURCES clusters_test.cpp LIBRARIES gpureco::tpc gpureco::backends)
+gpureco_add_test(compression_test EVERY_BACKEND
+  SOURCES compression_test.cpp
+  LIBRARIES gpureco::tpc gpureco::backends gpureco_simulation)
