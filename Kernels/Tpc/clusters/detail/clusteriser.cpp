@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <mutex>
+#include <thread>
 
+#include "Base/base_settings.hpp"
 #include "Base/reconstruction.hpp"
 #include "Kernels/Tpc/clusters/detail/columns.hpp"
 #include "Kernels/Tpc/clusters/detail/order.hpp"
@@ -30,13 +33,19 @@ constexpr Setting threshold{
     .high = 2 * max_adc};
 constexpr std::array table{threshold};
 
-/// In digits. A GPU needs many groups. A processor clears fewer images, and keeps a part in its
-/// cache.
+/// In digits.
 struct Portions {
   std::size_t part, tile;
 };
-constexpr Portions for_gpu{std::size_t{1} << 21, std::size_t{1} << 13};
-constexpr Portions for_cpu{std::size_t{1} << 20, std::size_t{1} << 15};
+
+/// A GPU needs many groups. A processor clears fewer images, and keeps a part in its cache.
+Portions portions_for(const Reconstruction& rec) {
+  constexpr std::size_t gpu_tile = 8192, cpu_tile = 32768, fewest_tiles = 16, most_tiles = 256;
+  if (rec.shape_style() == ShapeStyle::gpu) return {most_tiles * gpu_tile, gpu_tile};
+  const auto threads = static_cast<std::size_t>(rec.settings().integer(setting::threads));
+  const std::size_t tiles = 2 * (threads != 0 ? threads : std::thread::hardware_concurrency());
+  return {std::clamp(tiles, fewest_tiles, most_tiles) * cpu_tile, cpu_tile};
+}
 
 constexpr std::size_t fewest_digits_per_cluster = 6;
 
@@ -118,8 +127,7 @@ SettingsTable clusteriser_settings() { return table; }
 Clusteriser::Clusteriser(Reconstruction& rec, const Detector& detector)
     : ChainOf(rec, "clusters", table) {
   validate(detector);
-  const bool is_gpu = rec.shape_style() == ShapeStyle::gpu;
-  state_ = std::make_unique<State>(*this, detector, is_gpu ? for_gpu : for_cpu);
+  state_ = std::make_unique<State>(*this, detector, portions_for(rec));
   add_input<u16>("adc");
   for (const char* name : {"sector", "row", "pad"}) add_input<u8>(name, "adc");
   add_input<u32>("time", "adc");

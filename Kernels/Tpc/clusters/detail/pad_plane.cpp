@@ -20,6 +20,9 @@ constexpr float least_gain = 1e-6F;
 constexpr float pass_length = 0.76F;
 constexpr float highest_pass = 0.95F;
 
+u32 first_channel_of(int row) { return static_cast<u32>(row) & 0xffff; }
+u32 pads_of(int row) { return static_cast<u32>(row) >> 16; }
+
 std::string problem_with(const Detector& detector) {
   std::size_t pads = 0;
   for (const PadRow& row : detector.rows) {
@@ -47,7 +50,7 @@ PadPlane pad_plane_of(const Detector& detector) {
   if (!problem_with(detector).empty()) return plane;
   for (std::size_t row = 0; row < detector.rows.size(); ++row) {
     const unsigned pads = detector.rows[row].pads;
-    plane.rows[row] = {static_cast<u16>(plane.channels), static_cast<u16>(pads)};
+    plane.rows[row] = static_cast<int>(plane.channels | pads << 16);
     plane.channels += pads + pad_reach;
     plane.passes[row] = std::min(pass_length / detector.rows[row].pad_length, highest_pass);
   }
@@ -58,11 +61,11 @@ std::vector<float> scales_of(const PadPlane& plane, std::span<const float> gains
   std::vector<float> scales(std::size_t{plane.sectors} * plane.channels);
   std::size_t next = 0;
   for (u32 sector = 0; sector < plane.sectors; ++sector) {
-    for (const RowChannels& row : plane.rows) {
-      for (u32 pad = 0; pad < row.pads; ++pad) {
+    for (const int row : plane.rows) {
+      for (u32 pad = 0; pad < pads_of(row); ++pad) {
         const float gain = gains.empty() ? 1 : gains[next++];
         if (gain == 0) continue;
-        scales[sector * plane.channels + row.first + pad] =
+        scales[sector * plane.channels + first_channel_of(row) + pad] =
             float{steps_of_charge} / std::max(gain, least_gain);
       }
     }
@@ -79,7 +82,7 @@ Digits known_digits(const PadPlane& plane) {
   std::vector<u16> adcs;
   for (u32 time = 0; time < bins; ++time) {
     for (u8 row = 0; row < known_rows; ++row) {
-      for (u32 pad = 0; pad < std::max<u32>(plane.rows[row].pads, 1); ++pad) {
+      for (u32 pad = 0; pad < std::max(pads_of(plane.rows[row]), 1U); ++pad) {
         if (!times.empty() && random() % (row + 2U) != 0) continue;
         rows.push_back(row);
         pads.push_back(static_cast<u8>(pad));

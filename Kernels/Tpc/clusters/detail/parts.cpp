@@ -11,6 +11,7 @@ namespace {
 using Moment = std::int64_t;
 
 constexpr std::size_t most_digits_in_a_bin = std::size_t{1} << 16;
+constexpr Moment latest_moment = Moment{256} * (max_frame_bins + time_reach);
 constexpr Moment most_own_bins = max_part_bins - 2 * (Moment{part_margin} + time_reach);
 
 /// A place where `is_before` turns false. Unlike std::partition_point, it takes any order.
@@ -65,6 +66,7 @@ std::optional<std::vector<Cut>> cut_into_parts(const Digits& digits, std::size_t
   };
   for (std::size_t own_begin = 0; own_begin < count;) {
     const Moment start = moment(own_begin);
+    if (start < 0 || start > latest_moment) return std::nullopt;
     Moment stop = start + most_own_bins;
     if (part_digits < count - own_begin) {
       stop = std::clamp(moment(own_begin + part_digits), start + 1, stop);
@@ -74,7 +76,7 @@ std::optional<std::vector<Cut>> cut_into_parts(const Digits& digits, std::size_t
     const std::size_t end = first_at(stop + time_reach, own_end, count);
     if (end - begin > part_digits + window_bins * most_digits_in_a_bin) return std::nullopt;
 
-    part->first_moment = static_cast<u32>(start - time_reach - part_margin);
+    part->first_moment = static_cast<int>(start - time_reach - part_margin);
     part->own_begin = static_cast<u32>(own_begin - begin);
     part->own_end = static_cast<u32>(own_end - begin);
     cuts.push_back({begin, end, *part});

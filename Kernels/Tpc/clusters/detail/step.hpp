@@ -46,7 +46,7 @@ class ClusterStep : public Processor {
     };
   }
 
-  static constexpr std::size_t digits_per_peak = 5;
+  static constexpr std::size_t digits_per_peak = 7;
 
   Plan& plan_;  ///< For the members' initialisers alone: it ends with the constructor.
   std::size_t channels_;

@@ -22,15 +22,11 @@ enum { part_margin = ring_bins, max_part_bins = 1 << 15 };
 
 enum { highest_adc = 1023, steps_of_charge = 16, steps_of_position = 64, steps_of_sigma = 32 };
 
-typedef struct RowChannels {
-  u16 first;
-  u16 pads;  ///< 0 for a row that the detector lacks.
-} RowChannels;
-
 typedef struct PadPlane {
   u32 sectors;
   u32 channels;
-  RowChannels rows[256];
+  /// The first channel, and in the high half the number of pads: 0 for a row that is not there.
+  int rows[256];
   /// By row: two peaks are one cluster if the samples between them stay above this share of the
   /// lower one.
   float passes[256];
@@ -39,7 +35,7 @@ typedef struct PadPlane {
 typedef struct Part {
   u32 first_time;    ///< Of the frame.
   u32 frame_bins;    ///< A sector has `time_reach` more.
-  u32 first_moment;  ///< That of bin 0. It wraps below 0.
+  int first_moment;  ///< That of bin 0.
   u32 time_origin;
   /// The digits whose peaks count. Those before and after only fill their windows.
   u32 own_begin, own_end;

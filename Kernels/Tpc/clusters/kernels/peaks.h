@@ -62,34 +62,33 @@ GR_FN void list_peaks(Work work, GR_LOCAL Ballot* ballot, const Sweep* sweep, u3
   }
 }
 
-GR_FN void copy_column(const Sweep* sweep, const DigitColumns* digits, u32 bin, u32 peak,
-                       u32 column) {
+/// Copies the columns from `first` to before `end` of a peak's window.
+GR_FN void copy_columns(const Sweep* sweep, const DigitColumns* digits, u32 bin, u32 peak,
+                        u32 first, u32 end) {
   GR_GLOBAL WindowBlock* block = sweep->windows + peak / block_peaks;
   const u32 lane = peak % block_peaks, i = (u32)block->digit[lane];
-  const u64 channel = (u64)channel_of(sweep->samples[i]) + column - pad_reach;
-  u32 cells[window_bins + 1];
-  GR_UNROLL for (u32 k = 0; k < window_bins; ++k) {
-    cells[k] = line_of(sweep, bin + k - time_reach)[channel * ring_bins];
+  const u64 corner = channel_of(sweep->samples[i]) - pad_reach;
+  GR_GLOBAL const float* scales = sweep->scales + digits->sector[i] * sweep->plane->channels;
+  if (first == 0) block->pass[lane] = sweep->plane->passes[digits->row[i]];
+  GR_UNROLL for (u32 column = first; column < end; ++column) {
+    u32 cells[window_bins + 1];
+    GR_UNROLL for (u32 k = 0; k < window_bins; ++k) {
+      cells[k] = line_of(sweep, bin + k - time_reach)[(corner + column) * ring_bins];
+    }
+    cells[window_bins] = bits_of(scales[corner + column]) == 0;
+    GR_UNROLL for (u32 k = 0; k < words_in_column; ++k) {
+      block->columns[column][k][lane] = (int)(cells[2 * k] | cells[2 * k + 1] << 16);
+    }
   }
-  cells[window_bins] =
-      bits_of(sweep->scales[digits->sector[i] * sweep->plane->channels + channel]) == 0;
-  GR_UNROLL for (u32 k = 0; k < words_in_column; ++k) {
-    block->columns[column][k][lane] = (int)(cells[2 * k] | cells[2 * k + 1] << 16);
-  }
-  if (column == 0) block->pass[lane] = sweep->plane->passes[digits->row[i]];
 }
 
+/// A bin has too few peaks for a wide group, so there a thread takes one column.
 GR_FN void copy_windows(Work work, const Sweep* sweep, const DigitColumns* digits, u32 bin,
                         u32 begin, u32 end) {
-#if GR_WIDE_GROUPS
-  GR_FOR_THREADS (i, work, begin * window_pads, end * window_pads) {
-    copy_column(sweep, digits, bin, i / window_pads, i % window_pads);
+  const u32 threads = GR_WIDE_GROUPS ? window_pads : 1, columns = window_pads / threads;
+  GR_FOR_THREADS (i, work, begin * threads, end * threads) {
+    copy_columns(sweep, digits, bin, i / threads, i % threads, i % threads + columns);
   }
-#else
-  GR_FOR_THREADS (peak, work, begin, end) {
-    GR_UNROLL for (u32 i = 0; i < window_pads; ++i) copy_column(sweep, digits, bin, peak, i);
-  }
-#endif
 }
 
 /// Tiles begin with whole bins, and have about as many digits each.
