@@ -31,6 +31,7 @@ struct FrameClusterError {
   float base = 0;     ///< cm. With 0, frames go by the ClusterError.
   float charge = 0;   ///< cm sqrt(ADC counts)
   float angular = 0;  ///< sqrt(cm)
+  float width = 0;    ///< cm. A cluster whose sigma exceeds it is trusted less; with 0, none is.
 };
 
 struct Gas {

@@ -20,7 +20,7 @@ typedef struct Residual {
   float sigma_y, sigma_z;          ///< Of these: the cluster's error together with the track's.
   float fit_sigma_y, fit_sigma_z;  ///< The track's alone.
   float slope_y, slope_z;          ///< The track's dy/dx and dz/dx.
-  float drift;                     ///< To the pads. In a time frame, what the errors go by instead.
+  float drift;                     ///< To the pads.
   u16 row;
   u16 status;  ///< One of the values above.
 } Residual;

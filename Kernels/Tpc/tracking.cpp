@@ -210,6 +210,8 @@ auto with_inputs(const FrameClusters& clusters, float first_time, float last_tim
                {"sector", clusters.sector},
                {"pad", clusters.pad},
                {"time", clusters.time},
+               {"sigma_pad", clusters.sigma_pad},
+               {"sigma_time", clusters.sigma_time},
                {"q_total", clusters.q_total},
                {"slice", slice}});
 }
@@ -222,6 +224,8 @@ SliceTracking::SliceTracking(Reconstruction& rec, const Detector& detector)
   add_input<u8>("sector", "row");
   add_input<float>("pad", "row");
   add_input<float>("time", "row");
+  add_input<float>("sigma_pad", "row");
+  add_input<float>("sigma_time", "row");
   add_input<u16>("q_total", "row");
   add_input<Slice>("slice");
   tracker_ = std::make_shared<const Tracker>(*this, plan(), detector, ReadoutKind::continuous);

@@ -35,7 +35,9 @@ float rounded(double value, int digits) {
   return static_cast<float>(std::round(value / unit) * unit);
 }
 
-Cuts cuts_for(const Detector& detector) {
+/// A time frame piles up collisions, and its errors are those of a weak cluster. So chance matches
+/// are likelier there.
+Cuts cuts_for(const Detector& detector, bool is_continuous) {
   const auto worst = [&](const ClusterError& error) {
     return std::hypot(error.base, error.diffusion * std::sqrt(detector.drift_length));
   };
@@ -46,6 +48,7 @@ Cuts cuts_for(const Detector& detector) {
           .seed_position_variance = square(2 * error),
           .steepest_sin_phi = 0.98F,
           .widest_search_variance = square(20 * error),
+          .search_chi2_share = is_continuous ? 0.6F : 1.0F,
           .trusted_chi2 = 12,
           .pad_edge_margin = 5 * error,
           .twin_distance = 14 * error,
@@ -63,7 +66,7 @@ Cuts cuts_for(const Detector& detector) {
           .max_gap = 4 * radius / 5,
           .max_tan_lambda_difference = 0.2F,
           .min_cos_half_turn = 0.35F,
-          .wall_chi2 = 12,
+          .wall_chi2 = is_continuous ? 18.0F : 12.0F,
           .sagitta_error = 3 * error,
           .prior_position_variance = square(10 * error),
           .prior_sagitta = 30 * error};
@@ -113,11 +116,13 @@ Geometry geometry_of(const Detector& described, ReadoutKind readout) {
   Geometry geometry{};
   if (readout == ReadoutKind::continuous) {
     geometry.is_continuous = 1;
+    geometry.usual_width_y = detector.frame_error_y.width;
+    geometry.usual_width_z = detector.frame_error_z.width;
     detector.error_y = error_in_frames(detector.frame_error_y, detector.error_y, detector);
     detector.error_z = error_in_frames(detector.frame_error_z, detector.error_z, detector);
   }
   geometry.drift_length = detector.drift_length;
-  geometry.cuts = cuts_for(detector);
+  geometry.cuts = cuts_for(detector, readout == ReadoutKind::continuous);
   geometry.error_y = variances_of(detector.error_y);
   geometry.error_z = variances_of(detector.error_z);
   set_material(geometry, detector);
@@ -129,16 +134,25 @@ Geometry geometry_of(const Detector& described, ReadoutKind readout) {
 // A track needs one seed, and following it frees the later passes of all its clusters. So narrow
 // bands of rows come first, and only what they leave is searched everywhere. Most tracks cross the
 // middle band at a small angle, which keeps the one search among all clusters cheap.
+//
+// A follower that allows for more bending is lost less often, but slips onto other tracks more
+// often. The passes differ in that, so a track that one has missed gets another kind of chance.
 std::vector<Pass> passes_for(u32 rows) {
   constexpr u32 band_rows = 15;
-  const auto band = [rows](u32 index, double position, float max_slope_y, float max_slope_z,
-                           float max_kink_chi2) {
-    const u32 first_row = static_cast<u32>(position * (rows - band_rows));
-    return Pass{index,       first_row,   first_row + band_rows - 1,
-                max_slope_y, max_slope_z, max_kink_chi2};
+  std::vector<Pass> passes;
+  const auto add = [&](u32 first_row, u32 count, float max_slope_y, float max_slope_z,
+                       float max_kink_chi2, float bending_share) {
+    passes.push_back({static_cast<u32>(passes.size()), first_row, first_row + count - 1,
+                      max_slope_y, max_slope_z, max_kink_chi2, bending_share});
   };
-  return {band(0, 0.47, 1.5F, 2.2F, 12), band(1, 0.82, 2.5F, 3.0F, 24),
-          band(2, 0.18, 2.5F, 3.0F, 24), Pass{3, 0, rows - 1, 2.5F, 4.0F, 36}};
+  const auto band_at = [&](double position) {
+    return static_cast<u32>(position * (rows - band_rows));
+  };
+  add(band_at(0.47), band_rows, 1.5F, 2.2F, 12, 1);
+  add(band_at(0.82), band_rows, 2.5F, 3.0F, 24, 0.1F);
+  add(band_at(0.18), band_rows, 2.5F, 3.0F, 24, 2);
+  add(0, rows, 2.5F, 4.0F, 36, 0.2F);
+  return passes;
 }
 
 }  // namespace gpureco::tpc::detail

@@ -115,6 +115,7 @@ FrameClusters known_frame(const Detector& detector, float field) {
   std::vector<u8> rows;
   std::vector<float> pads;
   std::vector<float> times;
+  std::vector<float> sigmas;
   std::vector<u16> charges;
   for (const Cluster& cluster : known_event(detector, field)) {
     const double alpha =
@@ -128,6 +129,7 @@ FrameClusters known_frame(const Detector& detector, float field) {
     pads.push_back(static_cast<float>((y + row.half_width()) / row.pad_width));
     times.push_back(
         static_cast<float>((detector.drift_length - std::abs(cluster.z)) / readout.bin_length()));
+    sigmas.push_back(0.4F + 0.1F * static_cast<float>(sigmas.size() % 7));
     charges.push_back(static_cast<u16>(50 + charges.size() * 37 % 200));
   }
   FrameClusters frame;
@@ -135,6 +137,7 @@ FrameClusters known_frame(const Detector& detector, float field) {
   frame.row = HostBuffer<const u8>(std::move(rows));
   frame.pad = HostBuffer<const float>(std::move(pads));
   frame.time = HostBuffer<const float>(std::move(times));
+  frame.sigma_pad = frame.sigma_time = HostBuffer<const float>(std::move(sigmas));
   frame.q_total = HostBuffer<const u16>(std::move(charges));
   return frame;
 }

@@ -41,6 +41,7 @@ typedef struct Follower {
   vfloat error_scale;
   vfloat shown_scales, clusters;  ///< Sums over both sweeps.
   vint capped;
+  float bending_share;
 } Follower;
 
 /// While the momentum is uncertain, this errs towards more scattering.
@@ -52,7 +53,8 @@ GR_FN void refresh_search_material(Follower* follower, GR_GLOBAL const Geometry*
       state->p[p_q_over_pt] * state->p[p_q_over_pt] + state->c[sym_at(p_q_over_pt, p_q_over_pt)]);
   follower->material.scattering *= search_scattering_scale;
   if (parameters->bending.is_present != 0) {
-    follower->material.scattering += bending_on(&parameters->bending, state, follower->row);
+    follower->material.scattering +=
+        follower->bending_share * bending_on(&parameters->bending, state, follower->row);
   }
 }
 
@@ -213,15 +215,15 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* s
                                resolution.z + state->c[sym_at(p_z, p_z)]};
   moving &= follower->alive;
   if (outward) moving &= follower->trusted_row <= (int)row;
-  const Nearest nearest =
-      find_nearest(grid, follower, moving, row, residual, parameters->search_chi2);
+  const float search_chi2 = geometry->cuts.search_chi2_share * parameters->search_chi2;
+  const Nearest nearest = find_nearest(grid, follower, moving, row, residual, search_chi2);
   const vmask on_pads =
       vabs(state->p[p_y]) < geometry->row_half_width[row] - geometry->cuts.pad_edge_margin;
   const vmask trusted = (nearest.index != (int)none) & (nearest.chi2 < geometry->cuts.trusted_chi2);
   follower->holes = trusted ? splat_int(0) : follower->holes + count_of(moving & on_pads);
   follower->trusted_row = trusted ? splat_int((int)row) : follower->trusted_row;
   follower->capped += count_of(nearest.capped);
-  take_cluster(follower, grid, &nearest, resolution, parameters->search_chi2);
+  take_cluster(follower, grid, &nearest, resolution, search_chi2);
   follower->alive &=
       !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes, outward));
   return nearest.index;

@@ -154,6 +154,7 @@ GR_FN void follow_seeds(Work work, Grid grid, GR_CONSTANT const Parameters* para
   GR_FOR_EACH_PACK (i, work, added) {
     Follower follower = start_following(grid, links, seeds + i, count - min_u(i, count),
                                         row_start(grid, pass->first_row), parameters->field);
+    follower.bending_share = pass->bending_share;
     GR_GLOBAL Entry* column = table + column_start(rows, before + i);
     LookAhead ahead = {0, 0, {0, 0, 0, 0, 0}, 0};
     for (u32 done = 0; done < 2; ++done) {

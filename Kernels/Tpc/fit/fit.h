@@ -6,6 +6,7 @@
 #define GPURECO_KERNELS_TPC_FIT_FIT_H
 
 #include "Kernels/Tpc/fit/maps.h"
+#include "Kernels/Tpc/grid/pad_cluster.h"
 #include "Kernels/Tpc/kernels/material.h"
 
 // The fit starts from the estimate, with errors so wide that the estimate only guides it.
@@ -54,10 +55,10 @@ typedef struct Crossing {
   vmask found, used;
   vint cluster;  ///< Of the grid.
   Hits hit;
-  vfloat pad_y;   ///< Uncorrected.
-  vfloat charge;  ///< In a time frame.
-  Step step;
+  vfloat pad_y;  ///< Uncorrected.
+  vint place;
   vfloat error_scale;  ///< The track's, or more for a fused cluster.
+  Step step;
   Resolution resolution;
 } Crossing;
 
@@ -208,11 +209,13 @@ GR_FN void refresh_material(Fit* fit, GR_GLOBAL const Geometry* geometry, float 
 
 GR_FN bool has_rows_left(const Fit* fit) { return any_lane(fit->rows_left > 0); }
 
-GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table, vmask* fused) {
+GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table) {
   Crossing crossing;
   crossing.found = (fit->rows_left > 0) & (fit->entries[0] >= 0);
   crossing.cluster = crossing.found ? clusters_of(fit->entries[0]) : splat_int(0);
-  *fused = crossing.found & are_fused(fit->entries[0]);
+  crossing.error_scale = (crossing.found & are_fused(fit->entries[0]))
+                             ? fit->error_scale * fused_variance_scale
+                             : fit->error_scale;
   const vint point = fit->point;
   const vint place = fit->place;
   const vint later =
@@ -225,20 +228,31 @@ GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table, 
   read_cluster(fit, grid);
   crossing.hit.row = (place >> (int)row_shift) & (int)(max_rows - 1);
   crossing.hit.wedge = (place >> (int)x_bits) & (int)wedge_mask;
-  crossing.charge = to_floats(place & (int)x_mask);
+  crossing.place = place;
   crossing.hit.x = grid.is_continuous ? gather_floats(grid.geometry->row_x, crossing.hit.row)
-                                      : crossing.charge * grid.geometry->x_unit;
+                                      : to_floats(place & (int)x_mask) * grid.geometry->x_unit;
   crossing.hit.y = crossing.pad_y = y_of_points(grid.geometry, point);
   crossing.hit.z = z_of_points(grid, point);
   return crossing;
 }
 
-/// The drift that sets a cluster's errors. `z` is the track's, in the grid.
-GR_FN vfloat drifts_of(Grid grid, const Crossing* crossing, vfloat z) {
-  const float least_charge = 10.0F;
-  if (!grid.is_continuous) return drifts_at(grid, z);
-  return (grid.geometry->drift_length * reference_charge) /
-         vmax(crossing->charge, splat(least_charge));
+/// The drift that sets a cluster's errors, for a track at this z of the grid. A time frame's
+/// cluster brings its own errors instead.
+GR_FN vfloat drifts_of(Grid grid, vfloat z) {
+  return grid.is_continuous ? splat(0.0F) : drifts_at(grid, z);
+}
+
+/// Of a cluster, for a track that has just taken `step`.
+GR_FN Resolution resolution_of(Grid grid, const Crossing* crossing, const State* track,
+                               const Step* step, vfloat drift) {
+  Resolution resolution = resolution_for(
+      grid.geometry, track, step, drift,
+      gather_floats(grid.geometry->pad_length, crossing->hit.row), crossing->error_scale);
+  if (grid.is_continuous) {
+    resolution.y += crossing->error_scale * added_variances_y(grid.geometry, crossing->place);
+    resolution.z += crossing->error_scale * added_variances_z(grid.geometry, crossing->place);
+  }
+  return resolution;
 }
 
 /// Takes each lane to its next row, and leaves its state there, heading outward. A piece has no
@@ -253,8 +267,7 @@ GR_FN Crossing reach_row(Fit* fit, Grid grid, GR_CONSTANT const Parameters* para
   }
   if (++fit->rows_done % fit_rows_per_material == 0)
     refresh_material(fit, geometry, parameters->mass);
-  vmask fused;
-  Crossing crossing = next_crossing(fit, grid, table, &fused);
+  Crossing crossing = next_crossing(fit, grid, table);
   const bool is_corrected = is_track && grid.gap != 0.0F;
   if (is_corrected) correct(&crossing.hit, geometry, maps, fit->shift);
   vfloat scattering = fit->material.scattering;
@@ -265,11 +278,9 @@ GR_FN Crossing reach_row(Fit* fit, Grid grid, GR_CONSTANT const Parameters* para
   crossing.step =
       fly(fit, crossing.found ? crossing.hit.x - state->x : splat(0.0F), scattering, is_track);
   if (has_field) turn_dip(state, fit->turning.lambda * state->p[p_q_over_pt] * crossing.step.arc);
-  crossing.error_scale = fused ? fit->error_scale * fused_variance_scale : fit->error_scale;
-  crossing.resolution = resolution_for(
-      geometry, state, &crossing.step,
-      drifts_of(grid, &crossing, is_corrected ? vabs(state->p[p_z]) + grid.gap : state->p[p_z]),
-      gather_floats(geometry->pad_length, crossing.hit.row), crossing.error_scale);
+  crossing.resolution =
+      resolution_of(grid, &crossing, state, &crossing.step,
+                    drifts_of(grid, is_corrected ? vabs(state->p[p_z]) + grid.gap : state->p[p_z]));
   return crossing;
 }
 

@@ -5,10 +5,13 @@
 #include "Kernels/Tpc/fit/fit.h"
 
 /// The mean is of this share of a track's clusters, the lowest.
-GR_DEFINE float truncation_share = 0.65F;
+GR_DEFINE float truncation_share = 0.7F;
 
 /// A cluster within so many pads of the last one has lost charge over the edge.
 GR_DEFINE float edge_pads = 1.0F;
+
+/// Nor does one count whose shape adds so many times the base variance: it is fused, or a part.
+GR_DEFINE float doubtful_variance = 8.0F;
 
 /// Distortions stretch the depth of gas that a row sees. Two clusters of one wedge tell by how
 /// much.
@@ -38,7 +41,11 @@ GR_FN vfloat ionisation_at(GR_GLOBAL const Geometry* geometry, const State* stat
   const vmask inside =
       vabs(crossing->pad_y) < gather_floats(geometry->row_half_width, row) -
                                   edge_pads * gather_floats(geometry->pad_width, row);
-  return (crossing->used & inside) ? crossing->charge / path : splat(0.0F);
+  const vfloat added =
+      added_variances_y(geometry, crossing->place) + added_variances_z(geometry, crossing->place);
+  const vmask is_sound =
+      added < doubtful_variance * (geometry->error_y.base + geometry->error_z.base);
+  return (crossing->used & inside & is_sound) ? charges_of(crossing->place) / path : splat(0.0F);
 }
 
 /// The values of a pack of tracks, by rows from the outside.
@@ -64,7 +71,7 @@ GR_FN Below samples_below(const Samples* samples, vfloat limit) {
 }
 
 /// Bisection finds the value at which to cut, and the values that are still missing below it then
-/// count as lying there. That needs no sort, and is off by under 0.1%.
+/// count as lying there. That needs no sort.
 GR_FN vfloat truncated_mean(const Samples* samples) {
   const int bisections = 7;
   const Below all = samples_below(samples, splat(1e30F));

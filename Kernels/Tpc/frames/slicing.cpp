@@ -123,6 +123,8 @@ FrameClusters clusters_of(const TimeSlice& slice, const FrameClusters& frame,
   part.row = copy_of(frame.row);
   part.pad = copy_of(frame.pad);
   part.time = copy_of(frame.time);
+  part.sigma_pad = copy_of(frame.sigma_pad);
+  part.sigma_time = copy_of(frame.sigma_time);
   part.q_total = copy_of(frame.q_total);
   return part;
 }

@@ -2,7 +2,7 @@
 #ifndef GPURECO_KERNELS_TPC_GRID_LOCATING_H
 #define GPURECO_KERNELS_TPC_GRID_LOCATING_H
 
-#include "Kernels/Tpc/grid/grid.h"
+#include "Kernels/Tpc/grid/pad_cluster.h"
 
 /// Times a point's z, it has to fit an int.
 enum { most_bins = 1 << 14 };
@@ -46,13 +46,13 @@ GR_FN void describe_grid(GR_GLOBAL Layout* layout, u32 events, u32 row_cells, fl
 /// y and z are in steps of the grid. What lies beyond it is moved to its edge, where no track is
 /// followed.
 GR_FN void locate(Locations to, u32 id, u32 row_cells, Volume volume, u32 row, u32 wedge, float y,
-                  float z, u32 x_or_charge) {
+                  float z, u32 x_or_shape) {
   const float rounded_zero = (float)point_zero + 0.5F;
   const u32 z_steps = index_of(z + rounded_zero, point_mask);
   to.cells[id].index = row * row_cells + volume.first_cell + wedge * volume.bins +
                        ((z_steps * volume.bins) >> point_bits);
   to.points[id].bits = z_steps << point_bits | index_of(y + rounded_zero, point_mask);
-  to.places[id].place.bits = row << row_shift | wedge << x_bits | x_or_charge;
+  to.places[id].place.bits = row << row_shift | wedge << x_bits | x_or_shape;
 }
 
 /// Tells apart clusters that fixed point cannot, so that their order does not depend on their ids.
@@ -128,7 +128,8 @@ GR_FN void locate_clusters(Work work, Locations to, GR_GLOBAL const Geometry* ge
 GR_FN void locate_frame_clusters(Work work, Locations to, GR_GLOBAL const Geometry* geometry,
                                  GR_GLOBAL const Slice* slices, GR_GLOBAL const u8* sectors,
                                  GR_GLOBAL const u8* rows, GR_GLOBAL const float* pads,
-                                 GR_GLOBAL const float* times, GR_GLOBAL const u16* charges) {
+                                 GR_GLOBAL const float* times, GR_GLOBAL const float* sigma_pads,
+                                 GR_GLOBAL const float* sigma_times, GR_GLOBAL const u16* charges) {
   const Slice slice = *slices;
   const float gap = geometry->cuts.electrode_gap;
   const float length = (slice.last_time - slice.first_time) * slice.bin_length;
@@ -155,11 +156,14 @@ GR_FN void locate_frame_clusters(Work work, Locations to, GR_GLOBAL const Geomet
     } else if (!(slice.first_time <= time && time <= slice.last_time)) {
       raise_error(work, outside_slice, id, 0, 0);
     }
+    const Shape shape = {(float)charges[id], sigma_pads[id] * width,
+                         sigma_times[id] * slice.bin_length, (half_width - abs_f(y)) / width};
+    const u32 bits = shape_bits(geometry, shape, width);
     const float side = sector < wedges ? 1.0F : -1.0F;
     const float z = gap + (slice.last_time - time) * slice.bin_length;
     locate(to, id, row_cells, volume, row, sector < wedges ? sector : sector - wedges,
-           side * y * per_y, side * z * per_z, charges[id]);
-    to.ties[id] = fingerprint(bits_of(pads[id]), bits_of(time), charges[id], sector);
+           side * y * per_y, side * z * per_z, bits);
+    to.ties[id] = fingerprint(bits_of(pads[id]), bits_of(time), bits, sector);
   }
 }
 

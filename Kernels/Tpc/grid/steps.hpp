@@ -81,7 +81,8 @@ class FrameGridStep : public GridStep {
  private:
   void locate(Step& step, const Locations& locations) const override {
     launch<kernels::locate_frame_clusters>(step, step.input_size(), locations, geometry_, slice_,
-                                           sectors_, rows_of_clusters_, pads_, times_, charges_);
+                                           sectors_, rows_of_clusters_, pads_, times_, sigma_pads_,
+                                           sigma_times_, charges_);
   }
 
   Buffer<Slice> slice_ = plan_.input<Slice>("slice");
@@ -89,6 +90,8 @@ class FrameGridStep : public GridStep {
   Buffer<u8> rows_of_clusters_ = plan_.input<u8>("row");
   Buffer<float> pads_ = plan_.input<float>("pad");
   Buffer<float> times_ = plan_.input<float>("time");
+  Buffer<float> sigma_pads_ = plan_.input<float>("sigma_pad");
+  Buffer<float> sigma_times_ = plan_.input<float>("sigma_time");
   Buffer<u16> charges_ = plan_.input<u16>("q_total");
 };
 

@@ -36,6 +36,7 @@ typedef struct Cuts {
   float seed_position_variance;
   float steepest_sin_phi;  ///< That is followed.
   float widest_search_variance;
+  float search_chi2_share;  ///< Of the setting.
   float trusted_chi2;     ///< A cluster beyond it is kept, but weighs less and does not end a gap.
   float pad_edge_margin;  ///< So close to the last pad, a missing cluster is no hole.
   float twin_distance;    ///< Two tracks so close can be mistaken for each other.
@@ -69,6 +70,7 @@ typedef struct Geometry {
 
   Cuts cuts;
   ErrorModel error_y, error_z;
+  float usual_width_y, usual_width_z;  ///< Of a time frame's clusters; 0 if not known.
   float gas_scattering;   ///< The scattering angle's variance in 1 cm, times (beta p)^2.
   float wall_scattering;  ///< The same for all material inside the first row.
   float gas_stopping;     ///< The factor of the Bethe formula, GeV/cm.
@@ -153,6 +155,7 @@ typedef struct Pass {
   float max_slope_y;    ///< dy/dx
   float max_slope_z;    ///< dz/dx
   float max_kink_chi2;  ///< How far from straight three clusters may be.
+  float bending_share;  ///< Of Bending, that following allows for.
 } Pass;
 
 /// Of one event.
@@ -173,7 +176,7 @@ typedef struct Counters {
 // Buffers of single words have a type for each meaning, so that swapping two does not compile.
 // clang-format off
 typedef struct Point { u32 bits; } Point;              ///< z and y, in fixed point.
-typedef struct Place { u32 bits; } Place;              ///< Row, wedge, and x or the charge.
+typedef struct Place { u32 bits; } Place;              ///< Row, wedge, and x or a shape.
 typedef struct PlaceById { Place place; } PlaceById;   ///< In the order of the input.
 typedef struct Fingerprint { u32 bits; } Fingerprint;  ///< Of a cluster's exact position.
 typedef struct ClusterId { u32 id; } ClusterId;        ///< Of a cluster of the grid.

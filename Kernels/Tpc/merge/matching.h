@@ -178,6 +178,12 @@ GR_FN Partner partner_for(Grid grid, const Ends* a, GR_GLOBAL const End* end) {
     b.end.z = b.crosses ? z_across_electrode(a, &b.end, &b.gap) : b.end.z;
   }
   b.is_possible = may_match(grid.cuts, a, &b.end, &b.gap);
+  if (grid.gap != 0.0F) {
+    // Distortions widen the errors, so both of two legs must show that they curl.
+    b.is_possible &=
+        (are_outer(a->id) != are_outer(b.end.id)) |
+        ((a->kind != (int)end_of_passing_track) & (b.end.kind != (int)end_of_passing_track));
+  }
   return b;
 }
 

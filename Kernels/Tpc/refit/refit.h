@@ -112,10 +112,9 @@ GR_FN State mean_of(const State* a, const State* b) {
 GR_FN void store_residuals(Lists lists, vint places, Grid grid, const State* track,
                            const Crossing* crossing) {
   const Step here = plan_step(track, splat(0.0F), splat(0.0F));
-  const vfloat drift = drifts_of(grid, crossing, vabs(track->p[p_z]) + grid.gap);
-  const Resolution resolution = resolution_for(
-      grid.geometry, track, &here, drift,
-      gather_floats(grid.geometry->pad_length, crossing->hit.row), crossing->error_scale);
+  const vfloat drift = vmax(grid.geometry->drift_length - vabs(track->p[p_z]), splat(0.0F));
+  const Resolution resolution =
+      resolution_of(grid, crossing, track, &here, drifts_of(grid, vabs(track->p[p_z]) + grid.gap));
   const vfloat variance_y = track->c[sym_at(p_y, p_y)];
   const vfloat variance_z = track->c[sym_at(p_z, p_z)];
   GR_FOR_LANES (lane) {
