@@ -15,6 +15,7 @@ SettingsTable base_settings() {
       setting::batch_wait_ms,
       setting::timeout_ms,
       setting::on_failure,
+      setting::reopen_after_ms,
       setting::proof,
       setting::cross_check,
       setting::inject_fault,

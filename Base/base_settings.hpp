@@ -12,7 +12,9 @@ inline constexpr Setting backend{
     .option = "backend"};
 inline constexpr Setting device{
     .key = "device",
-    .help = "The device, by its listed id or a part of its name. Empty takes the best",
+    .help =
+        "The device, by its listed id or a part of its name. Empty takes the best. Events are "
+        "shared among the devices of a list such as 0:0,0:1, or of all",
     .option = "device"};
 inline constexpr Setting gpu_only{.key = "gpu_only",
                                   .type = SettingType::flag,
@@ -32,14 +34,15 @@ inline constexpr Setting streams{.key = "streams",
                                  .help = "Streams that run at once. Further ones wait their turn",
                                  .low = 1,
                                  .high = 256};
-inline constexpr Setting in_flight{
-    .key = "in_flight",
-    .type = SettingType::integer,
-    .preset = "1",
-    .help = "Events, or batches, that a chain works on at once. On a GPU, 3 unless given",
-    .low = 1,
-    .high = 256,
-    .option = "in-flight"};
+inline constexpr Setting in_flight{.key = "in_flight",
+                                   .type = SettingType::integer,
+                                   .preset = "1",
+                                   .help =
+                                       "Events, or batches, that a chain works on at once, on each "
+                                       "device. On a GPU, 3 unless given",
+                                   .low = 1,
+                                   .high = 256,
+                                   .option = "in-flight"};
 inline constexpr Setting backlog{.key = "backlog",
                                  .type = SettingType::integer,
                                  .preset = "2",
@@ -70,14 +73,23 @@ inline constexpr Setting timeout_ms{
     .low = 0,
     .high = 86'400'000,
     .option = "timeout-ms"};
-inline constexpr Setting on_failure{
-    .key = "on_failure",
-    .type = SettingType::choice,
-    .preset = "fail",
+inline constexpr Setting on_failure{.key = "on_failure",
+                                    .type = SettingType::choice,
+                                    .preset = "fail",
+                                    .help =
+                                        "What becomes of the events when the last device is stuck "
+                                        "or has failed. fallback reruns them on the CPU",
+                                    .choices = "fail|skip|fallback",
+                                    .option = "on-failure"};
+inline constexpr Setting reopen_after_ms{
+    .key = "reopen_after_ms",
+    .type = SettingType::integer,
+    .preset = "0",
     .help =
-        "What becomes of the events of a stuck or failed device. fallback reruns them on the CPU",
-    .choices = "fail|skip|fallback",
-    .option = "on-failure"};
+        "Open a failed device again after this pause, if it then passes its proof. 0 never does",
+    .low = 0,
+    .high = 86'400'000,
+    .option = "reopen-after-ms"};
 inline constexpr Setting proof{
     .key = "proof",
     .type = SettingType::choice,

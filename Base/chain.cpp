@@ -12,8 +12,8 @@
 namespace gpureco {
 
 Chain::Chain(Reconstruction& rec, std::string_view name, SettingsTable table)
-    : scheduler_(std::make_shared<detail::Scheduler>(detail::runtime_of(rec), name)) {
-  scheduler_->chain().plan().name = detail::runtime_of(rec)->add_chain(scheduler_, name, table);
+    : scheduler_(std::make_shared<detail::Scheduler>(detail::device_set_of(rec), name)) {
+  scheduler_->chain().plan().name = detail::device_set_of(rec)->add_chain(scheduler_, name, table);
 }
 
 Chain::Chain(Reconstruction& rec, std::string_view name, std::string_view input_name,
@@ -25,7 +25,7 @@ Chain::Chain(Reconstruction& rec, std::string_view name, std::string_view input_
 Chain::~Chain() {
   scheduler_->close();
   scheduler_->chain().dismantle();
-  scheduler_->chain().runtime().remove_chain(*scheduler_);
+  scheduler_->chain().devices().remove_chain(*scheduler_);
 }
 
 Plan Chain::plan() { return Plan(scheduler_->chain().plan()); }
@@ -78,7 +78,7 @@ u64 Chain::set_condition(const detail::BufferRange& condition, std::span<const s
 Settings Chain::settings() const { return *scheduler_->chain().current().parameters->settings; }
 
 Totals<u64> Chain::sums_of(const detail::BufferRange& accumulator, bool resets) const {
-  scheduler_->chain().runtime().throw_if_inherited();
+  scheduler_->chain().devices().process().throw_if_inherited();
   return scheduler_->chain().accumulators().read(accumulator, resets);
 }
 
@@ -95,11 +95,9 @@ void Chain::prove_with(std::initializer_list<NamedInput> inputs) {
 }
 
 void Chain::prove() {
-  detail::Runtime& runtime = scheduler_->chain().runtime();
-  runtime.throw_if_finalized();
+  scheduler_->chain().devices().throw_if_finalized();
   scheduler_->open();
-  detail::Executor executor(runtime);
-  detail::prove_chain(scheduler_, scheduler_->chain().home(), executor);
+  detail::prove_on_each_device(scheduler_);
 }
 
 ChainStatistics Chain::statistics() const { return scheduler_->statistics(); }

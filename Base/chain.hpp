@@ -57,7 +57,7 @@ struct SubmitOptions {
 
 /// How much a chain works on at once. Settings that are not given are 1, or fill a GPU.
 struct Concurrency {
-  std::size_t in_flight = 1;  ///< Batches.
+  std::size_t in_flight = 1;  ///< Batches, on all devices together.
   std::size_t batch = 1;      ///< The most events in one.
   /// A batch with so many elements of the first input takes no further event.
   std::size_t batch_elements = ~std::size_t{0};
@@ -120,7 +120,7 @@ class Chain {
   ///
   ///     prove_with({{"hits", sample}});
   void prove_with(std::initializer_list<NamedInput> inputs);
-  /// Proves the device now, and not with the first event. No step can be added after it.
+  /// Proves the devices now, and not with the first event. No step can be added after it.
   void prove();
 
   [[nodiscard]] ChainStatistics statistics() const;

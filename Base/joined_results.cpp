@@ -15,6 +15,7 @@ JoinedResults::JoinedResults(Reconstruction& rec)
   parameters->settings = std::make_shared<Settings>(rec.settings());
   output_->parameters = std::move(parameters);
   output_->backend = home_;
+  output_->device_id = rec.device().id;
 }
 
 void JoinedResults::note(const Results& part, std::string_view label) {
@@ -27,7 +28,9 @@ void JoinedResults::note(const Results& part, std::string_view label) {
   }
   output_->downloads = std::move(before.downloads);
   output_->reruns += before.reruns;
-  if (before.backend != home_) output_->backend = before.backend;
+  if (before.backend == home_) return;
+  output_->backend = before.backend;
+  output_->device_id = before.device_id;
 }
 
 void JoinedResults::add_bytes(std::string_view name, detail::ElementType type,

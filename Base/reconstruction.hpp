@@ -14,23 +14,36 @@
 
 namespace gpureco {
 namespace detail {
-class Runtime;
-const std::shared_ptr<Runtime>& runtime_of(Reconstruction& rec);
+class DeviceSet;
+const std::shared_ptr<DeviceSet>& device_set_of(Reconstruction& rec);
 }  // namespace detail
 
-/// Owns settings, a device with its arena, streams, and chains. The constructor initialises,
+/// A device that a Reconstruction has opened.
+struct DeviceStatus {
+  DeviceInfo info;
+  std::string program;  ///< As `Reconstruction::program`.
+  std::optional<Error> failure;
+  unsigned reopened = 0;  ///< How often, after a failure.
+  /// It was opened because those that the settings chose had failed or were passed over.
+  bool is_stand_in = false;
+};
+
+/// Owns settings, devices with their arenas, streams, and chains. The constructor initialises,
 /// `submit` and streams process, and `finalize` or the destructor ends. Any thread may call it.
+///
+/// With `device = all` or a list, the events of its chains go to whichever device is free. Streams,
+/// slots and buffers are always on the first, which `device`, `program` and `memory` describe.
 ///
 ///     Reconstruction rec(Settings::from_file("config/opencl.ini"));
 ///     auto& tracking = rec.add_chain<tpc::Tracking>(tpc::detector("alice-run3"));
 ///     for (const auto& track : tracking.submit(clusters).get(500ms)) use(track);
 class Reconstruction {
  public:
-  /// Checks the settings, chooses and opens a device, and touches the arena. Keys under a prefix
-  /// that no table has may be a chain's: they become an error at the first `submit`.
+  /// Checks the settings, chooses and opens the devices, and touches their arenas. Keys under a
+  /// prefix that no table has may be a chain's: they become an error at the first `submit`.
   explicit Reconstruction(Settings settings = {}, LogSink sink = {},
                           const BackendRegistry& backends = builtin_backends());
-  /// Shares the device, programs and arena of `other`, whose settings for those hold, as does its
+  /// Shares the devices, programs and arenas of `other`, whose settings for those hold, as does its
   /// timeout; others get a warning. The two may be destroyed in any order.
   Reconstruction(Settings settings, Reconstruction& other, LogSink sink = {});
   Reconstruction(const Reconstruction&) = delete;
@@ -65,8 +78,8 @@ class Reconstruction {
   }
   [[nodiscard]] UserEvent user_event();
   /// Waits for all work that this object was given so far. Throws the first error of any
-  /// stream since the last call, and the device's unless `on_failure` deals with it. The error of a
-  /// chain's event belongs to its future.
+  /// stream since the last call, and the last device's unless `on_failure` deals with it. The error
+  /// of a chain's event belongs to its future.
   bool synchronize(Deadline deadline = {}, const std::stop_token& stop = {});
 
   [[nodiscard]] Slot make_slot(std::string_view name);
@@ -103,8 +116,14 @@ class Reconstruction {
   /// What the last module was loaded from: "native", "spirv" or "source". Empty before the first.
   [[nodiscard]] std::string program() const;
   [[nodiscard]] ShapeStyle shape_style() const;
-  /// What made the device fail, if it has.
+  /// What made a device fail, if one has, and has not been opened again.
   [[nodiscard]] std::optional<Error> failure() const;
+  /// Those that the settings chose, the best first, and then any that stood in for them.
+  [[nodiscard]] std::vector<DeviceStatus> devices() const;
+  /// Opens the failed devices again, and gives events to each that passes the self-test and every
+  /// chain's proof. Its earlier streams and buffers stay failed. A stuck device is left alone.
+  /// Returns whether all work now; if not, the log says why.
+  bool reopen();
 
   /// Grows with every command that a device completes, also within an event, and whatever `timers`
   /// is. A host's own watchdog can tell a long event from a blocked one by it.
@@ -119,7 +138,7 @@ class Reconstruction {
   [[nodiscard]] EventStatistics event_statistics() const;
 
  private:
-  friend const std::shared_ptr<detail::Runtime>& detail::runtime_of(Reconstruction& rec);
+  friend const std::shared_ptr<detail::DeviceSet>& detail::device_set_of(Reconstruction& rec);
   Chain& adopt(std::unique_ptr<Chain> chain);
   Slot own_slot();
   detail::BufferRange upload_permanent(std::string_view name, std::span<const std::byte> bytes);

@@ -70,6 +70,8 @@ std::span<const std::byte> Results::find(std::string_view name, detail::ElementT
 
 const std::string& Results::backend() const { return output_->backend; }
 
+const std::string& Results::device_id() const { return output_->device_id; }
+
 unsigned Results::reruns() const { return output_->reruns; }
 
 std::size_t Results::batch_size() const { return output_->batch_size; }

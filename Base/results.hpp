@@ -47,6 +47,8 @@ class Results {
 
   /// The backend that produced them, which after a fallback is not the Reconstruction's.
   [[nodiscard]] const std::string& backend() const;
+  /// The `DeviceInfo::id` of that backend's device.
+  [[nodiscard]] const std::string& device_id() const;
   /// How often a capacity was too small, so that the event ran again.
   [[nodiscard]] unsigned reruns() const;
   /// How many events shared its launches, itself included.

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "Base/detail/exec/device_set.hpp"
 #include "Base/detail/exec/stream_state.hpp"
 
 namespace gpureco {
 
-Scope::Scope(Reconstruction& rec) : runtime_(detail::runtime_of(rec)) {}
+Scope::Scope(Reconstruction& rec) : runtime_(detail::device_set_of(rec)->first()) {}
 
 Scope::~Scope() {
   if (runtime_->is_inherited()) {

@@ -8,6 +8,9 @@
 #include "Base/reconstruction.hpp"
 
 namespace gpureco {
+namespace detail {
+class Runtime;
+}
 
 /// Gathers work on one device, and waits for it when it ends. For one thread at a time.
 ///

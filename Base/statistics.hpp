@@ -40,7 +40,7 @@ struct ChainStatistics {
   std::uint64_t failed = 0;    ///< Skipped ones included.
   std::uint64_t rejected = 0;  ///< Of those that are done.
   std::uint64_t rerun = 0;     ///< Of those that are done: they met a capacity that was too small.
-  std::uint64_t on_fallback = 0;  ///< Of those that are done.
+  std::uint64_t on_fallback = 0;  ///< Of those that are done: on a device that stood in.
   /// From the call of `submit` to the result, over the last 1,024 events that were done.
   struct Latency {
     std::chrono::nanoseconds p50{}, p90{}, p99{}, max{};

@@ -43,7 +43,7 @@ detail::StreamState& Stream::open() const {
         ErrorKind::usage,
         fmt::format("stream {} was joined or moved away, and takes no work; fork another", id_));
   }
-  state_->runtime().throw_if_finalized();
+  state_->runtime().throw_if_ended();
   return *state_;
 }
 

@@ -23,7 +23,8 @@ const DeviceInfo old_gpu = device("far", "2.0", "Old GPU", DeviceKind::gpu, 99, 
 std::string choice(std::vector<DeviceInfo> devices, std::string_view backend = "auto",
                    const detail::DeviceWish& wish = {}) {
   detail::rank_devices(devices, wish);
-  return detail::choose_device(devices, backend, "cpu", wish).reason;
+  const detail::DeviceChoice choice = detail::choose_device(devices, backend, "cpu", wish);
+  return choice.reason_for(choice.devices.front());
 }
 
 TEST(DeviceChoice, RanksByKindAndThenSpeedInAnyOrder) {

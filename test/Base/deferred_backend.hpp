@@ -31,6 +31,8 @@ struct Script {
   std::size_t busy_gpus = 0;                   ///< This many, from the first, cannot be opened.
   std::size_t wrong_gpus = 0;  ///< So many set `spoils_reads` when they open, and others clear it.
   std::string cache_folder;
+  /// One for each GPU, so that they misbehave apart. Without them, all follow this script.
+  std::vector<std::shared_ptr<Script>> of_gpus;
 
   std::atomic<std::size_t> calls = 0;
   std::atomic<int> launches = 0;
@@ -191,7 +193,9 @@ struct Backend : Wrapper<backend::Backend> {
                                         const Logger& log) override {
     if (std::stoul(device.id) < script->busy_gpus) throw Error(ErrorKind::device, "it is busy");
     if (script->wrong_gpus != 0) script->spoils_reads = std::stoul(device.id) < script->wrong_gpus;
-    return std::make_unique<Device>(script, inner->open(device, settings, log));
+    const SharedScript& its =
+        script->of_gpus.empty() ? script : script->of_gpus[std::stoul(device.id)];
+    return std::make_unique<Device>(its, inner->open(device, settings, log));
   }
 };
 

@@ -238,11 +238,12 @@ TEST_F(FailedDevice, MeetsEachOfItsUsersWithTheirOwnPolicy) {
 }
 
 TEST_F(FailedDevice, IsLoggedByEachOfItsUsers) {
-  auto first = std::make_unique<Reconstruction>(Settings(), LogSink(), backends);
+  const Settings unproven = Settings().set("proof", "off");
+  auto first = std::make_unique<Reconstruction>(unproven, LogSink(), backends);
   std::string heard;
   {
-    Reconstruction second(Settings().set("timeout_ms", "5").set("memory.limit", "0"), *first,
-                          [&](LogLevel, std::string_view text) { heard += text; });
+    Reconstruction second(Settings(unproven).set("timeout_ms", "5").set("memory.limit", "0"),
+                          *first, [&](LogLevel, std::string_view text) { heard += text; });
     first.reset();
     script->fails_launches = true;
     EXPECT_ERROR(signals(second.add_chain<SampleChain>().submit(counting(3))), device);
@@ -259,7 +260,7 @@ TEST_F(FailedDevice, EndsItsEventsThoughTheSinkTriesToFinalize) {
       EXPECT_ERROR(rec->finalize(), usage, "a log sink");
     }
   };
-  rec = std::make_unique<Reconstruction>(Settings(), sink, backends);
+  rec = std::make_unique<Reconstruction>(Settings().set("proof", "off"), sink, backends);
   script->fails_launches = true;
   EXPECT_ERROR(signals(rec->add_chain<SampleChain>().submit(counting(3))), device);
 }

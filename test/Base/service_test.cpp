@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "Base/detail/exec/runtime.hpp"
+#include "Base/detail/exec/device_set.hpp"
 #include "test/Base/sifting_chain.hpp"
 
 namespace gpureco::test {
@@ -175,7 +175,7 @@ TEST_F(Service, TellsStepsAndKernelsOfOneNameApart) {
       mentions(log(), {"launch.group_size.mix_in names several kernels", "mixing_kernels/mix_in"}));
   EXPECT_FALSE(mentions(log(), {"items_per_group"}));
 
-  detail::LoadedKernels& loaded = detail::runtime_of(*rec)->kernels();
+  detail::LoadedKernels& loaded = detail::device_set_of(*rec)->first()->kernels();
   EXPECT_EQ(loaded.of(sifting::module())[sifting::mix_in::index].wanted.items_per_group, 1U);
   EXPECT_EQ(loaded.of(mixing::module())[mixing::mix_in::index].wanted.items_per_group, 0U);
 }

@@ -2,6 +2,7 @@
 
 import shutil
 import unittest
+from collections import Counter
 
 from binary import BUILD, BinaryTest, Result
 from ranks_test import LOCAL
@@ -63,6 +64,33 @@ class Test(BinaryTest):
             self.gpureco(RUN, wrapper="mpirun -n 2",
                          env=LOCAL | self.scripted_driver(f"forwards second {script}"))
             self.assertEqual({rank["device"] for rank in self.report()["ranks"]}, devices)
+
+    def test_two_opencl_devices_share_the_events_and_one_takes_over(self) -> None:
+        self.need_module("opencl")
+        two = {"POCL_DEVICES": "pthread pthread", "XDG_CACHE_HOME": str(self.folder / "cache"),
+               "POCL_CACHE_DIR": str(BUILD / "test/cache/pocl")}
+        run = "run --simulate 40 --json run.json --backend opencl --platform Portable"
+        self.gpureco("run --simulate 40 --backend cpu --output cpu")
+        self.assertNotIn("warning", self.gpureco(f"{run} --device all -o all", env=two).stderr)
+        self.assertEqual(self.files("all"), self.files("cpu"))
+        made = Counter(event["device_id"] for event in self.report()["events"])
+        self.assertEqual(len(made), 2)
+        self.assertEqual({device["device_id"]: device["events"]
+                          for device in self.report()["devices"]}, made)
+
+        first, second = sorted(made)
+        summary = self.gpureco(f"{run} --device {first},{second} --inject-fault device-error "
+                               "-o after", env=two).stdout
+        self.assertEqual(self.files("after"), self.files("cpu"))
+        self.assertEqual({event["device_id"] for event in self.report()["events"]}, {second})
+        self.assertRegex(summary, f"device {first}.*: 0 events; it failed")
+
+    def test_a_failed_opencl_device_returns_after_the_pause(self) -> None:
+        self.on_gpus("")  # With a warm cache, the device is back long before the run ends.
+        self.on_gpus("", f"{RUN} --duration 3 --inject-fault device-error --on-failure fallback "
+                     "--reopen-after-ms 1")
+        device = self.report()["devices"][0]
+        self.assertEqual((device["failed"], device["reopened"]), (True, 1))
 
     def test_check_tells_a_sound_opencl_device_from_a_broken_one(self) -> None:
         table = self.on_gpus("crashes second", "check --json run.json", code=1).stdout

@@ -9,8 +9,6 @@
 namespace gpureco::detail {
 namespace {
 
-using SharedBinding = std::shared_ptr<const ChainBinding>;
-
 /// Outside the scheduler's books: nothing is delivered, accumulated or timed.
 std::shared_ptr<Submission> run_apart(const std::shared_ptr<Scheduler>& scheduler,
                                       SharedBinding binding, Executor& executor,
@@ -134,11 +132,12 @@ void prove_chain(const std::shared_ptr<Scheduler>& scheduler, const SharedBindin
   const std::lock_guard lock(proof.giving);
   runtime.watchdog().throw_if_failed();
   if (proof.is_given) return;
+  const Runtime::OnTrial on_trial(runtime);
   try {
     give_proof(scheduler, binding, executor);
   } catch (const Error& error) {
     executor.finish(Executor::Times::dropped);
-    if (runtime.watchdog().has_failed() || error.kind() == ErrorKind::cancelled) throw;
+    if (binding->is_lost() || error.kind() == ErrorKind::cancelled) throw;
     const Error unproven(
         error.kind(),
         fmt::format("the device {} could not give its proof for the chain {}: {}",
@@ -147,6 +146,20 @@ void prove_chain(const std::shared_ptr<Scheduler>& scheduler, const SharedBindin
     runtime.log().warning(unproven.what());
   }
   proof.is_given = true;
+}
+
+void prove_on_each_device(const std::shared_ptr<Scheduler>& scheduler) {
+  const Route route = scheduler->chain().bindings().route();
+  if (route.error) throw Error(*route.error);
+  for (const SharedBinding& binding : route.bindings) {
+    try {
+      Executor executor(*binding->runtime);
+      prove_chain(scheduler, binding, executor);
+    } catch (const Error&) {
+      if (!binding->runtime->is_refused() && !binding->proof->has_failed_to_build) throw;
+      return prove_on_each_device(scheduler);
+    }
+  }
 }
 
 void cross_check(const Job& job) {

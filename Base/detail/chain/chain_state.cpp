@@ -23,18 +23,18 @@ void check_step_name(const ChainPlan& plan, std::string_view name) {
 
 }  // namespace
 
-ChainState::ChainState(const std::shared_ptr<Runtime>& runtime, std::string_view name)
-    : runtime_(runtime),
-      plan_(name, runtime->settings(), runtime->host_pool()),
-      home_(std::make_shared<ChainBinding>(ChainBinding{runtime})) {}
+ChainState::ChainState(std::shared_ptr<DeviceSet> devices, std::string_view name)
+    : devices_(std::move(devices)),
+      plan_(name, devices_->settings(), devices_->host_pool()),
+      bindings_(*devices_, [this](ChainBinding& binding) { bind(binding); }) {}
 
 Processor& ChainState::add_step(std::string_view name,
                                 const std::function<std::unique_ptr<Processor>()>& construct) {
-  runtime_->throw_if_inherited();
+  devices_->process().throw_if_inherited();
   plan_.throw_if_frozen();
   check_step_name(plan_, name);
   const ChainPlan plan_before = plan_;
-  const ChainBinding home_before = *home_;
+  const Bindings::State bindings_before = bindings_.state();
   try {
     std::unique_ptr<Processor> processor = construct();
     plan_.steps.emplace_back(name);
@@ -42,19 +42,14 @@ Processor& ChainState::add_step(std::string_view name,
     return *processors_.emplace_back(std::move(processor));
   } catch (...) {
     plan_ = plan_before;
-    *home_ = home_before;
+    bindings_.restore(bindings_before);
     rethrow_needing_memory_for(fmt::format("the step {} of the chain {}", name, plan_.name));
   }
 }
 
 void ChainState::prepare() {
-  try {
-    bind(*home_);
-  } catch (const Error& error) {
-    const bool is_dealt_with =
-        runtime_->watchdog().has_failed() && runtime_->policy() != FailurePolicy::fail;
-    if (!is_dealt_with || error.kind() == ErrorKind::settings) throw;
-  }
+  const std::optional<Error> error = bindings_.route().error;
+  if (error && error->kind() != ErrorKind::skipped) throw Error(*error);
 }
 
 void ChainState::bind(ChainBinding& binding) const {
@@ -84,9 +79,17 @@ void ChainState::freeze() {
   if (processors_.empty()) {
     throw Error(ErrorKind::usage, fmt::format("the chain {} has no steps", plan_.name));
   }
-  prepare();
-  runtime_->check_all_keys();
+  const Route route = bindings_.route();  // Its error is for the futures.
+  if (!route.error)
+    route.bindings.front()->runtime->kernels().check_launch_settings(devices_->log());
+  devices_->check_all_keys();
   plan_.freeze();
+  bindings_.seal(route);
+}
+
+void ChainState::stop() {
+  const std::lock_guard lock(users_code_);
+  is_stopped_ = true;
 }
 
 void ChainState::dismantle() {
@@ -94,23 +97,23 @@ void ChainState::dismantle() {
   processors_.clear();
 }
 
-void ChainState::throw_if_dismantled() const {
-  if (processors_.empty()) throw Error(ErrorKind::cancelled, "the chain is gone");
+void ChainState::throw_if_stopped() const {
+  if (is_stopped_) throw Error(ErrorKind::cancelled, "the chain is gone");
 }
 
 std::shared_ptr<const Processor> ChainState::processor(u32 step) const {
-  throw_if_dismantled();
+  throw_if_stopped();
   return processors_[step];
 }
 
 Configuration ChainState::current() const {
-  runtime_->throw_if_inherited();
+  devices_->process().throw_if_inherited();
   const std::lock_guard lock(changing_);
   return plan_.current;
 }
 
 void ChainState::change_parameters(const std::function<void(Parameters&)>& change) {
-  runtime_->throw_if_inherited();
+  devices_->process().throw_if_inherited();
   const std::lock_guard lock(changing_);
   auto changed = std::make_shared<Parameters>(*plan_.current.parameters);
   change(*changed);
@@ -118,7 +121,7 @@ void ChainState::change_parameters(const std::function<void(Parameters&)>& chang
 }
 
 u64 ChainState::set_condition(const BufferRange& condition, std::span<const std::byte> bytes) {
-  runtime_->throw_if_inherited();
+  devices_->process().throw_if_inherited();
   const PlannedData& planned = plan_.permanents[plan_.index_of(condition)];
   HostBytes copy = padded_copy(*plan_.host_pool, bytes, planned.type.size);
   Configuration replaced;  // Freeing may call the driver, so it follows the unlocking.

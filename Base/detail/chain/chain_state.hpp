@@ -7,39 +7,20 @@
 #include <vector>
 
 #include "Base/detail/chain/accumulators.hpp"
-#include "Base/detail/exec/runtime.hpp"
+#include "Base/detail/chain/bindings.hpp"
 #include "Base/processor.hpp"
 
 namespace gpureco::detail {
 
-/// A chain on one device.
-struct ChainBinding {
-  std::shared_ptr<Runtime> runtime;
-  /// Its conditions need a region of their own, which then has the permanent data too.
-  bool uploads_conditions = false;
-  std::vector<BufferRange> permanents{};  ///< Otherwise these, in the plan's order.
-  std::vector<TimerId> step_timers{};
-
-  struct Proof {
-    std::mutex giving;
-    std::atomic<bool> is_given = false;
-    std::atomic<u64> events = 0;  ///< For the cross-check.
-    std::mutex binding_on_host;
-    std::shared_ptr<const ChainBinding> on_host;
-  };
-  std::shared_ptr<Proof> proof = std::make_shared<Proof>();
-};
-
 class ChainState {
  public:
-  ChainState(const std::shared_ptr<Runtime>& runtime, std::string_view name);
+  ChainState(std::shared_ptr<DeviceSet> devices, std::string_view name);
 
-  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+  [[nodiscard]] DeviceSet& devices() const { return *devices_; }
   /// Changes only before the first event, and on one thread.
   ChainPlan& plan() { return plan_; }
   [[nodiscard]] const ChainPlan& plan() const { return plan_; }
-  /// On the Reconstruction's own device.
-  [[nodiscard]] std::shared_ptr<const ChainBinding> home() const { return home_; }
+  Bindings& bindings() { return bindings_; }
   Accumulators& accumulators() { return accumulators_; }
 
   /// If anything throws, the chain is as it was.
@@ -47,10 +28,12 @@ class ChainState {
                       const std::function<std::unique_ptr<Processor>()>& construct);
   /// Builds the modules and uploads the permanent data that were declared since the last call.
   void bind(ChainBinding& binding) const;
-  /// The same at home, unless that device has failed and `on_failure` deals with it.
+  /// The same on each of its devices. Throws if none is left, unless `on_failure` deals with that.
   void prepare();
   /// Ends the declarations, before the first event.
   void freeze();
+  /// No processor is called after it, not even for a proof.
+  void stop();
   /// Destroys the processors, but for one that waits in `Step::read` on a lost thread.
   void dismantle();
 
@@ -63,16 +46,17 @@ class ChainState {
     return std::unique_lock(users_code_);
   }
   /// This and `processor` need that lock.
-  void throw_if_dismantled() const;
+  void throw_if_stopped() const;
   [[nodiscard]] std::shared_ptr<const Processor> processor(u32 step) const;
 
  private:
-  const std::shared_ptr<Runtime> runtime_;
+  const std::shared_ptr<DeviceSet> devices_;
   ChainPlan plan_;
-  const std::shared_ptr<ChainBinding> home_;
+  Bindings bindings_;
   Accumulators accumulators_{plan_};
   std::mutex users_code_;
   std::vector<std::shared_ptr<Processor>> processors_;
+  bool is_stopped_ = false;
   mutable std::mutex changing_;  ///< Guards the plan's configuration.
 };
 

@@ -21,6 +21,7 @@ struct EventOutput {
   std::vector<Download> downloads;  ///< Those of steps are in the order of the steps.
   std::shared_ptr<const Parameters> parameters;
   std::string backend;
+  std::string device_id;
   std::string rejected_by;
   std::string rejection;
   unsigned reruns = 0;

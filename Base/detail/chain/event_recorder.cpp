@@ -222,7 +222,7 @@ std::span<const std::byte> EventRecorder::read_now(const BufferRange& range) {
   while (!commands_.empty()) executor_.run_front(commands_);
   const ErrorRecord record = executor_.read_errors(slot_);
   users_code_->lock();
-  chain_.throw_if_dismantled();
+  chain_.throw_if_stopped();
   if (record.code != no_kernel_error) throw Interruption();
   return {value.data, value.size};
 }

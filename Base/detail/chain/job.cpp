@@ -53,9 +53,10 @@ void Job::run_batch(Executor& executor, Workspace& workspace, Batch batch) {
   try {
     run_within_memory(executor, workspace, batch);
   } catch (...) {
-    if (binding->runtime->watchdog().has_failed()) throw;
+    const Error error = current_error(ErrorKind::usage);
+    if (binding->is_lost() || scheduler->pass_over(*binding, error)) throw;
     if (batch.size() == 1) {
-      batch.front()->error = current_error(ErrorKind::usage);
+      batch.front()->error = error;
     } else {
       for (Submission*& event : batch) run_batch(executor, workspace, {&event, 1});
     }
@@ -100,7 +101,7 @@ SlotRequest Job::lay_out(Workspace& workspace, Batch batch, Fault fault) {
   ChainState& chain = scheduler->chain();
   const Runtime& runtime = *binding->runtime;
   const auto lock = chain.lock_users_code();
-  chain.throw_if_dismantled();
+  chain.throw_if_stopped();
   EventLayout& layout = workspace.layout;
   layout.compute(chain.plan(),
                  {batch, workspace.least_capacities, inputs_stay_on_host(runtime, batch),
@@ -152,8 +153,10 @@ void Job::enlarge(Workspace& workspace, const ErrorRecord& record) {
 }
 
 void Job::deliver(Workspace& workspace) {
+  const DeviceInfo& device = binding->runtime->device().info();
   for (const auto& event : events) {
-    event->outcome.backend = binding->runtime->device().info().backend;
+    event->outcome.backend = device.backend;
+    event->outcome.device_id = device.id;
     if (!event->error) event->deliver();
   }
   scheduler->chain().accumulators().add(workspace.sums);
@@ -180,7 +183,7 @@ void Job::reset() {
   events.clear();
   scheduler.reset();
   binding.reset();
-  is_claimed = false;
+  is_claimed = has_made_way = false;
 }
 
 }  // namespace gpureco::detail

@@ -25,8 +25,9 @@ class Job : public Task, public StartListener {
   // Set by the scheduler, under its mutex.
   std::vector<std::shared_ptr<Submission>> events;
   std::shared_ptr<Scheduler> scheduler;
-  std::shared_ptr<const ChainBinding> binding;
+  SharedBinding binding;
   bool is_claimed = false;
+  bool has_made_way = false;
 
  private:
   void run_batch(Executor& executor, Workspace& workspace, Batch batch);

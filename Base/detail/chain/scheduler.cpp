@@ -15,20 +15,20 @@ namespace {
 /// For an event that was announced, in case its caller fails to submit it.
 constexpr std::chrono::seconds longest_wait_for_more(1);
 
-std::size_t count_of(const Runtime& runtime, const Setting& setting) {
-  return static_cast<std::size_t>(runtime.settings().integer(setting));
+std::size_t count_of(const DeviceSet& devices, const Setting& setting) {
+  return static_cast<std::size_t>(devices.settings().integer(setting));
 }
 
 }  // namespace
 
-Scheduler::Scheduler(const std::shared_ptr<Runtime>& runtime, std::string_view name)
-    : chain_(runtime, name),
-      wanted_(concurrency_for(runtime->settings(), runtime->device().info().kind)),
-      backlog_(count_of(*runtime, setting::backlog)),
-      batch_wait_(runtime->settings().real(setting::batch_wait_ms)),
-      binding_(chain_.home()) {
-  if (wanted_.in_flight <= count_of(*runtime, setting::streams)) return;
-  runtime->log().warning("in_flight is above streams, so only that many events run at once");
+Scheduler::Scheduler(const std::shared_ptr<DeviceSet>& devices, std::string_view name)
+    : chain_(devices, name),
+      device_count_(devices->chosen().size()),
+      wanted_(concurrency_for(devices->settings(), devices->first_info().kind)),
+      backlog_(count_of(*devices, setting::backlog)),
+      batch_wait_(devices->settings().real(setting::batch_wait_ms)) {
+  if (wanted_.in_flight <= count_of(*devices, setting::streams)) return;
+  devices->log().warning("in_flight is above streams, so only that many events run at once");
 }
 
 std::size_t Scheduler::batch_size() const {
@@ -36,17 +36,17 @@ std::size_t Scheduler::batch_size() const {
 }
 
 Concurrency Scheduler::concurrency() const {
-  return {wanted_.in_flight, batch_size(), wanted_.batch_elements};
+  return {device_count_ * wanted_.in_flight, batch_size(), wanted_.batch_elements};
 }
 
 // A whole batch must be able to gather while the others run.
 std::size_t Scheduler::max_pending() const {
   const std::size_t batch = batch_size();
-  return wanted_.in_flight * batch + (batch == 1 ? backlog_ : std::max(backlog_, batch));
+  return concurrency().in_flight * batch + (batch == 1 ? backlog_ : std::max(backlog_, batch));
 }
 
 ChainStatistics Scheduler::statistics() const {
-  chain_.runtime().throw_if_inherited();
+  chain_.devices().process().throw_if_inherited();
   const std::lock_guard lock(mutex_);
   ChainStatistics result = tally_.statistics();
   result.waiting = waiting_.size();
@@ -64,24 +64,24 @@ void Scheduler::open() {
   // A worker may still hold one job when the next starts. Without these spares, the pools would
   // allocate on the first day that this happens.
   std::vector<std::shared_ptr<void>> spares;
-  started_.reserve(2 * wanted_.in_flight + 1);
+  started_.reserve(2 * concurrency().in_flight + 1);
   for (std::size_t i = 0; i < started_.capacity(); ++i) spares.push_back(make_job());
   for (std::size_t i = 0; i < 2 * batch_size(); ++i) {
     spares.push_back(make_submission());
-    spares.push_back(chain_.runtime().device().completions().make());
+    spares.push_back(chain_.devices().completions().make());
   }
-  chain_.runtime().watchdog().listen(shared_from_this());
+  reroute();
   is_open_ = true;
 }
 
 void Scheduler::warn_of_unused_batch() const {
-  if (batch_size() == wanted_.batch || count_of(chain_.runtime(), setting::batch) == 1) return;
+  if (batch_size() == wanted_.batch || count_of(chain_.devices(), setting::batch) == 1) return;
   const ChainPlan& plan = chain_.plan();
   std::vector<std::string> steps;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     if (!plan.batched_steps.test(i)) steps.push_back(plan.steps[i]);
   }
-  chain_.runtime().log().warning(fmt::format(
+  chain_.devices().log().warning(fmt::format(
       "batch is {}, but the chain {} runs its events one by one: these steps allow no batches: {}",
       wanted_.batch, plan.name, listed(steps)));
 }
@@ -104,12 +104,12 @@ std::shared_ptr<Job> Scheduler::make_job() {
 Scheduler::Submitted Scheduler::submit(std::span<const NamedInput> inputs,
                                        const SubmitOptions& options) {
   const auto self = shared_from_this();  // The chain may end while a driver holds up `stage`.
-  chain_.runtime().throw_if_finalized();
+  chain_.devices().throw_if_finalized();
   open();
   std::shared_ptr<Submission> event = make_submission();
   event->take(chain_.plan(), inputs, options);
   event->configuration = chain_.current();
-  event->completion = chain_.runtime().device().completions().make();
+  event->completion = chain_.devices().completions().make();
   event->output = outputs_.acquire();
   Submitted submitted{event->completion, event->output};
   const std::stop_callback on_stop(options.stop, [this] {
@@ -118,12 +118,12 @@ Scheduler::Submitted Scheduler::submit(std::span<const NamedInput> inputs,
   });
   Lock lock(mutex_);
   await_room(lock, options);
-  if (!failure_) stage(lock, *event);
-  if (const std::optional<Error> error = failure_ ? failure_ : event->error) {
+  if (!route_.error) stage(lock, *event);
+  if (const std::optional<Error> error = route_.error ? route_.error : event->error) {
     fail(*event, *error);
   } else {
     ++admitted_;
-    event->fault = chain_.runtime().take_fault();
+    event->fault = chain_.devices().take_fault();
     waiting_.push(std::move(event));
     start_waiting(lock);
   }
@@ -142,7 +142,7 @@ void Scheduler::await_room(Lock& lock, const SubmitOptions& options) {
 }
 
 void Scheduler::stage(Lock& lock, Submission& event) {
-  const std::shared_ptr<HostPool> host = binding_->runtime->host_pool().shared_from_this();
+  const std::shared_ptr<HostPool> host = staging_pool_;
   const unsigned failures = failures_;
   ++staging_;
   lock.unlock();
@@ -182,19 +182,34 @@ void Scheduler::fill_batch() {
   if (batch_size() > 1) changed_.notify_all();
 }
 
+// Null if all are full. Of equals it takes the better device.
+const SharedBinding* Scheduler::least_busy() const {
+  const SharedBinding* best = nullptr;
+  auto fewest = static_cast<std::ptrdiff_t>(wanted_.in_flight);
+  for (const SharedBinding& binding : route_.bindings) {
+    const auto running = std::ranges::count_if(
+        started_, [&](const auto& job) { return !job->has_made_way && job->binding == binding; });
+    if (running >= fewest) continue;
+    fewest = running;
+    best = &binding;
+  }
+  return best;
+}
+
 // Unlocks, so that the worker which it wakes does not run into the mutex.
 void Scheduler::start_waiting(Lock& lock) {
-  for (fill_batch(); running_ < wanted_.in_flight && !waiting_.empty(); fill_batch()) {
+  for (fill_batch(); !waiting_.empty(); fill_batch()) {
+    const SharedBinding* const binding = least_busy();
+    if (binding == nullptr) break;
     std::shared_ptr<Job> job = started_.emplace_back(make_job());
     job->scheduler = shared_from_this();
-    job->binding = binding_;
+    job->binding = *binding;
     job->events.push_back(waiting_.pop());
     filling_ = job.get();
     filled_elements_ = job->events.front()->elements;
     fill_batch();
-    ++running_;
-    const std::shared_ptr<Runtime> runtime = binding_->runtime;
-    const bool has_more = running_ < wanted_.in_flight && !waiting_.empty();
+    const std::shared_ptr<Runtime> runtime = job->binding->runtime;
+    const bool has_more = !waiting_.empty() && least_busy() != nullptr;
     lock.unlock();
     runtime->workers().post(std::move(job));
     if (!has_more) return;
@@ -217,7 +232,7 @@ std::shared_ptr<Workspace> Scheduler::begin(const Job& job) {
 
 bool Scheduler::claim(Job& job, const Workspace* workspace) {
   const std::lock_guard lock(mutex_);
-  if (job.binding->runtime->watchdog().has_failed()) return false;
+  if (job.binding->is_lost()) return false;
   if (workspace != nullptr) {
     std::ranges::transform(learnt_capacities_, workspace->learnt_capacities,
                            learnt_capacities_.begin(), std::ranges::max);
@@ -225,11 +240,11 @@ bool Scheduler::claim(Job& job, const Workspace* workspace) {
   return job.is_claimed = true;
 }
 
-void Scheduler::make_way(const Job& job) {
+void Scheduler::make_way(Job& job) {
   Lock lock(mutex_);
-  --running_;
+  job.has_made_way = true;
   admitted_ -= job.events.size();
-  for (const auto& event : job.events) tally_.count(*event, job.binding != chain_.home());
+  for (const auto& event : job.events) tally_.count(*event, job.binding->runtime->is_stand_in());
   start_waiting(lock);
   changed_.notify_all();
 }
@@ -253,61 +268,8 @@ void Scheduler::close() {
   is_closed_ = true;
   changed_.notify_all();
   changed_.wait(lock, [&] { return admitted_ == 0 && started_.empty(); });
-}
-
-void Scheduler::device_failed(const Error& error) {
-  Lock lock(mutex_);
-  const std::shared_ptr<Runtime> failed = binding_->runtime;
-  const bool needs_no_device = is_closed_ && admitted_ == 0;
   lock.unlock();
-  if (failed->policy() == FailurePolicy::skip) {
-    return give_up(Error(ErrorKind::skipped, std::string("skipped, because ") + error.what()));
-  }
-  if (failed->policy() == FailurePolicy::fail || needs_no_device) return give_up(error);
-  try {
-    go_on_with(failed->fallback());
-  } catch (...) {
-    give_up(Error(error.kind(), fmt::format("{}; and the fallback failed: {}", error.what(),
-                                            current_error(ErrorKind::device).what())));
-  }
-}
-
-// The submissions themselves may still be with their workers, so fresh ones take their requests.
-void Scheduler::take_back_unclaimed() {
-  Fifo<std::shared_ptr<Submission>> again;
-  for (const auto& job : started_) {
-    if (job->is_claimed) continue;
-    for (const auto& lost : job->events) {
-      again.push(make_submission());
-      static_cast<EventRequest&>(*again.back()) = *lost;
-    }
-    --running_;
-  }
-  std::erase_if(started_, [](const auto& job) { return !job->is_claimed; });
-  while (!waiting_.empty()) again.push(waiting_.pop());
-  waiting_ = std::move(again);
-  filling_ = nullptr;
-  staging_ = 0;
-  ++failures_;
-  changed_.notify_all();
-}
-
-void Scheduler::go_on_with(const std::shared_ptr<Runtime>& fallback) {
-  const auto binding = std::make_shared<ChainBinding>(ChainBinding{fallback});
-  chain_.bind(*binding);
-  Lock lock(mutex_);
-  binding_ = binding;
-  take_back_unclaimed();
-  start_waiting(lock);
-  fallback->watchdog().listen(shared_from_this());
-}
-
-void Scheduler::give_up(const Error& error) {
-  std::vector<std::shared_ptr<Submission>> ended;
-  const std::lock_guard lock(mutex_);
-  failure_ = error;
-  take_back_unclaimed();
-  for (; !waiting_.empty(); --admitted_) fail(*ended.emplace_back(waiting_.pop()), error);
+  chain_.stop();
 }
 
 }  // namespace gpureco::detail

@@ -56,6 +56,7 @@ void Submission::take(const ChainPlan& plan, std::span<const NamedInput> given,
   keep_steps = options.keep_steps;
   more_follow = options.more_follow;
   time = Clock::now();
+  failed_devices = 0;
 }
 
 void Submission::stage(HostPool& pool) {

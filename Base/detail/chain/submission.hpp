@@ -27,6 +27,7 @@ struct EventRequest {
   bool keep_steps = false;
   bool more_follow = false;
   Clock::time_point time;
+  std::size_t failed_devices = 0;  ///< That it was on.
   std::shared_ptr<Completion> completion;
   std::shared_ptr<EventOutput> output;
 };

@@ -37,18 +37,21 @@ struct Device::Logs {
   std::vector<Logger> all;
 };
 
-Device::Device(const BackendRegistry& registry, const Settings& settings,
-               const PassedOver& passed_over, const Logger& log)
-    : opened_with_(settings.entries()),
+Device::Device(std::shared_ptr<Survey> survey, DeviceInfo info, std::string choice,
+               const Logger& log, std::shared_ptr<CompletionPool> completions)
+    : survey_(std::move(survey)),
+      info_(std::move(info)),
+      choice_(std::move(choice)),
+      is_host_(survey_->is_host(info_)),
       logs_(std::make_shared<Logs>(log)),
       log_(LogLevel::debug, std::bind_front(&Logs::write, logs_)),
-      chosen_(open_best_device(registry, settings, passed_over, log_)),
-      limits_(chosen_.device->limits()),
+      device_(survey_->open(info_, log_)),
+      limits_(device_->limits()),
       watchdog_(std::make_shared<Watchdog>(
-          chosen_.info.name, std::chrono::milliseconds(settings.integer(setting::timeout_ms)),
+          info_.name, std::chrono::milliseconds(survey_->settings().integer(setting::timeout_ms)),
           log_)),
-      completions_(std::make_shared<CompletionPool>(log_)) {
-  watchdog_->start([this] { chosen_.device->cancel(); });
+      completions_(completions ? std::move(completions) : std::make_shared<CompletionPool>(log_)) {
+  watchdog_->start([this] { device_->cancel(); });
 }
 
 Device::~Device() { watchdog_->stop(); }
@@ -61,11 +64,12 @@ void Device::share(const BackendRegistry& registry, const Settings& settings, co
   for (const BackendEntry& entry : registry.entries()) {
     if (entry.name == info().backend) std::ranges::copy(entry.settings, back_inserter(of_device));
   }
+  const Settings::Entries& opened_with = survey_->settings().entries();
   for (const Setting& setting : of_device) {
     const auto wanted = settings.entries().find(setting.key);
-    const auto given = opened_with_.find(setting.key);
+    const auto given = opened_with.find(setting.key);
     const std::string_view holds =
-        given == opened_with_.end() ? setting.preset : given->second.value;
+        given == opened_with.end() ? setting.preset : given->second.value;
     if (wanted == settings.entries().end() || wanted->second.value == holds) continue;
     log.warning(fmt::format("{} = {} is ignored: the shared device was opened with '{}'",
                             setting.key, wanted->second.value, holds));

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <memory>
 
-#include "Base/detail/device/device_choice.hpp"
 #include "Base/detail/device/programs.hpp"
+#include "Base/detail/device/survey.hpp"
 #include "Base/detail/device/watchdog.hpp"
 #include "Base/detail/sync/completion.hpp"
 
@@ -13,16 +13,17 @@ namespace gpureco::detail {
 
 class Device : public std::enable_shared_from_this<Device> {
  public:
-  /// Opens the best that the settings allow.
-  Device(const BackendRegistry& registry, const Settings& settings, const PassedOver& passed_over,
-         const Logger& log);
+  /// Opens one of the survey's, with its settings. `completions` is null for a pool of its own.
+  Device(std::shared_ptr<Survey> survey, DeviceInfo info, std::string choice, const Logger& log,
+         std::shared_ptr<CompletionPool> completions = nullptr);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
 
-  [[nodiscard]] const DeviceInfo& info() const { return chosen_.info; }
-  [[nodiscard]] const std::string& choice() const { return chosen_.reason; }
-  [[nodiscard]] bool is_host() const { return chosen_.is_host; }
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  [[nodiscard]] const std::string& choice() const { return choice_; }
+  [[nodiscard]] bool is_host() const { return is_host_; }
+  [[nodiscard]] const std::shared_ptr<Survey>& survey() const { return survey_; }
   [[nodiscard]] const backend::DeviceLimits& limits() const { return limits_; }
   [[nodiscard]] const ProcessMark& process() const { return process_; }
   [[nodiscard]] Watchdog& watchdog() const { return *watchdog_; }
@@ -39,7 +40,7 @@ class Device : public std::enable_shared_from_this<Device> {
   auto call(Make make) {
     watchdog_->throw_if_failed();
     try {
-      return make(*chosen_.device);
+      return make(*device_);
     } catch (...) {
       const Error error = current_error(ErrorKind::device, "a call to the device's driver");
       throw error.kind() == ErrorKind::device ? watchdog_->fail(error) : error;
@@ -74,10 +75,13 @@ class Device : public std::enable_shared_from_this<Device> {
   }
 
   const ProcessMark process_;
-  const Settings::Entries opened_with_;
+  const std::shared_ptr<Survey> survey_;
+  const DeviceInfo info_;
+  const std::string choice_;
+  const bool is_host_;
   const std::shared_ptr<Logs> logs_;
   const Logger log_;
-  ChosenDevice chosen_;
+  const std::unique_ptr<backend::Device> device_;
   backend::DeviceLimits limits_;
   std::shared_ptr<Watchdog> watchdog_;
   const std::shared_ptr<CompletionPool> completions_;

@@ -139,8 +139,9 @@ DeviceWish wish_of(const Settings& settings) {
 }
 
 bool leaves_choice_open(const Settings& settings) {
-  return lower_case(settings.text(setting::backend)) == "auto" &&
-         settings.text(setting::device).empty();
+  const DeviceWish wish = wish_of(settings);
+  return wish.is_all() ||
+         (wish.device.empty() && lower_case(settings.text(setting::backend)) == "auto");
 }
 
 bool is_same_card(const DeviceInfo& a, const DeviceInfo& b) {
@@ -155,11 +156,14 @@ std::string PassedOver::add(DeviceInfo device, const std::string& reason) {
                      reason);
 }
 
+void PassedOver::add_all(const PassedOver& other) {
+  devices_.insert(devices_.end(), other.devices_.begin(), other.devices_.end());
+}
+
 void PassedOver::mark(std::span<DeviceInfo> listed) const {
   for (DeviceInfo& device : listed) {
     for (const DeviceInfo& tried : devices_) {
-      if (tried.backend == device.backend && tried.id == device.id)
-        device.unusable = tried.unusable;
+      if (is_same_entry(tried, device)) device.unusable = tried.unusable;
     }
   }
 }
@@ -177,14 +181,14 @@ void rank_devices(std::vector<DeviceInfo>& devices, const DeviceWish& wish) {
   for (DeviceInfo& device : devices) device.rank = device.unusable.empty() ? ++rank : 0;
 }
 
+std::string DeviceChoice::reason_for(const DeviceInfo& device) const {
+  return fmt::format("backend {} on {}: {}", device.backend, device.name, why);
+}
+
 DeviceChoice choose_device(std::span<const DeviceInfo> devices, std::string_view wanted_backend,
                            std::string_view host_backend, const DeviceWish& wish) {
-  const auto chosen = [](std::vector<DeviceInfo> pool, std::string_view why) {
-    std::string reason = fmt::format("backend {} on {}: {}", pool[0].backend, pool[0].name, why);
-    return DeviceChoice{std::move(pool), std::move(reason)};
-  };
   if (wish.is_list())
-    return chosen(all_of_list(devices, wish, wanted_backend), "the settings ask for these devices");
+    return {all_of_list(devices, wish, wanted_backend), "the settings ask for these devices"};
   const bool is_auto = wanted_backend == "auto";
   std::vector pool(devices.begin(), devices.end());
   if (wish.is_all() || (is_auto && !wish.is_by_name())) pool = without_the_inexact(pool);
@@ -195,15 +199,17 @@ DeviceChoice choose_device(std::span<const DeviceInfo> devices, std::string_view
   const bool has_gpu = !others.empty() && others[0].kind == DeviceKind::gpu;
   if (is_auto && has_gpu) {
     const std::string passed = wish.is_by_name() ? "" : unusable_gpus(pool);
-    return chosen(others, "auto takes the best usable GPU" + (passed.empty() ? "" : "; " + passed));
+    const std::string why = wish.is_all() && others.size() > 1 ? "the settings ask for all devices"
+                                                               : "auto takes the best usable GPU";
+    return {others, why + (passed.empty() ? "" : "; " + passed)};
   }
-  if (wish.is_all() && others.size() > 1) return chosen(others, "the settings ask for all devices");
+  if (wish.is_all() && others.size() > 1) return {others, "the settings ask for all devices"};
   if ((!is_auto || wish.is_by_name()) && hosts.size() + others.size() > 0) {
-    return chosen(hosts.empty() ? others : hosts, is_auto ? "the settings ask for this device"
-                                                          : "the settings ask for this backend");
+    return {hosts.empty() ? others : hosts,
+            is_auto ? "the settings ask for this device" : "the settings ask for this backend"};
   }
   if (hosts.empty()) throw Error(ErrorKind::no_device, no_device_message(pool, wanted_backend));
-  return chosen(hosts, "auto takes it because " + why_no_gpu(pool));
+  return {hosts, "auto takes it because " + why_no_gpu(pool)};
 }
 
 }  // namespace gpureco::detail

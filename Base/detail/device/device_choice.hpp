@@ -22,6 +22,11 @@ DeviceWish wish_of(const Settings& settings);
 /// Marks the devices that the wish rules out, sorts the best first, and numbers the usable ones.
 void rank_devices(std::vector<DeviceInfo>& devices, const DeviceWish& wish);
 
+/// Whether both are one line of the list of devices.
+inline bool is_same_entry(const DeviceInfo& a, const DeviceInfo& b) {
+  return a.backend == b.backend && a.id == b.id;
+}
+
 /// Whether two drivers show one card. The partitions of a card are not the same.
 bool is_same_card(const DeviceInfo& a, const DeviceInfo& b);
 
@@ -29,7 +34,10 @@ struct DeviceChoice {
   /// The best first. Those after it are its equals, for `all` and for the ranks of a job: of its
   /// kind, as exact, and each another card. For a list they are the rest of the list.
   std::vector<DeviceInfo> devices;
-  std::string reason;
+  std::string why;
+
+  /// As "backend opencl on A100: the settings ask for all devices".
+  [[nodiscard]] std::string reason_for(const DeviceInfo& device) const;
 };
 
 /// `devices` are those of the wanted backend, or for "auto" of all. Throws if none will do.
@@ -41,6 +49,7 @@ class PassedOver {
  public:
   /// Returns the warning to give.
   [[nodiscard]] std::string add(DeviceInfo device, const std::string& reason);
+  void add_all(const PassedOver& other);
   void mark(std::span<DeviceInfo> listed) const;
   [[nodiscard]] bool empty() const { return devices_.empty(); }
 
@@ -52,20 +61,8 @@ class PassedOver {
 DeviceChoice choose_device(const BackendRegistry& registry, const Settings& settings,
                            const PassedOver& passed_over, const Logger& log);
 
-struct ChosenDevice {
-  std::unique_ptr<backend::Backend> backend;
-  std::unique_ptr<backend::Device> device;
-  DeviceInfo info;
-  std::string reason;
-  bool is_host = false;
-};
-
-/// The same, and opens the best. Where the settings leave the choice wholly open, it passes over a
-/// GPU that cannot be opened.
-ChosenDevice open_best_device(const BackendRegistry& registry, const Settings& settings,
-                              PassedOver passed_over, const Logger& log);
-
-/// Whether the settings name neither a backend nor a device.
+/// Whether the settings leave it to us which devices to take: with `all`, or by naming neither a
+/// backend nor a device.
 bool leaves_choice_open(const Settings& settings);
 
 /// Empty if there is none.

@@ -1,6 +1,7 @@
 // The time that kernels, transfers and steps took.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <span>
 #include <string_view>
@@ -40,6 +41,9 @@ class Timers {
   /// Takes commands that ran one after the other. A step lasts from its first command to its last.
   void add(std::span<const TimedCommand> commands, unsigned stream);
 
+  /// Numbers the streams of all devices that share these timers.
+  unsigned next_stream_id() { return stream_ids_++; }
+
   [[nodiscard]] std::vector<Timer> totals() const;
   [[nodiscard]] std::vector<TraceSpan> trace() const;
   void reset();
@@ -53,6 +57,7 @@ class Timers {
   void add(const Span& span, std::size_t bytes);
 
   const std::size_t trace_limit_;
+  std::atomic<unsigned> stream_ids_ = 0;
   mutable std::mutex mutex_;
   std::vector<Timer> timers_;
   std::vector<std::pair<std::string, std::string>> owners_and_names_;  ///< One for each timer.

@@ -54,7 +54,9 @@ void Watchdog::await_clearance() {
 
 void Watchdog::listen(const std::shared_ptr<FailureListener>& listener) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(listeners_, [](const auto& known) { return known.expired(); });
+  std::erase_if(listeners_, [&](const auto& known) {
+    return known.expired() || (!known.owner_before(listener) && !listener.owner_before(known));
+  });
   listeners_.push_back(listener);
   changed_.notify_all();
 }

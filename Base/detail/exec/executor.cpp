@@ -51,7 +51,7 @@ void Executor::serve(unsigned stream, StartListener* listener) {
 }
 
 unsigned Executor::own_stream() {
-  if (!own_stream_) own_stream_ = runtime_.next_stream_id();
+  if (!own_stream_) own_stream_ = runtime_.timers().next_stream_id();
   return *own_stream_;
 }
 

@@ -107,7 +107,7 @@ void prove(Runtime& runtime, std::string_view subject, std::span<const Module* c
                   device.name, *verdict);
   if (runtime.proof_rules().only_warns)
     return runtime.log().warning(message + ". It runs, because it was asked for");
-  runtime.refuse(WrongAnswer(message));
+  runtime.watchdog().fail(WrongAnswer(message));
   throw WrongAnswer(message);
 }
 

@@ -98,6 +98,7 @@ void Workers::stop() {
     dropped.push_back(std::move(worker.task));
     worker.called.notify_one();
     if (worker.is_running) worker.thread.detach();
+    have_all_ended_ &= !worker.is_running;
     returning.push_back(std::move(worker.thread));
   }
   lock.unlock();

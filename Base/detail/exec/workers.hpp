@@ -35,6 +35,8 @@ class Workers {
   /// Waits until all tasks are concluded. Of a failed device, it leaves behind the threads that do
   /// not come back soon; each keeps the runtime alive.
   void stop();
+  /// After `stop`: whether it has left none behind.
+  [[nodiscard]] bool have_all_ended() const { return have_all_ended_; }
 
  private:
   struct Worker {
@@ -57,6 +59,7 @@ class Workers {
   Fifo<std::shared_ptr<Task>> waiting_;
   std::size_t unconcluded_ = 0;
   bool is_stopped_ = false;
+  bool have_all_ended_ = true;
 };
 
 }  // namespace gpureco::detail

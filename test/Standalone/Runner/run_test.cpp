@@ -104,18 +104,26 @@ TEST(RunReport, TheExitCodeTellsUnreadableInputFromFailedEvents) {
 
 TEST(RunReport, CreditsEachDeviceWithItsEvents) {
   const DeviceInfo card{"opencl", "0", "card", {}, 0, {}, ""};
+  const DeviceInfo twin{"opencl", "1", "card", {}, 0, {}, ""};
   const DeviceInfo processor{"cpu", "0", "processor", {}, 0, {}, ""};
   RunReport report;
   report.ranks.resize(3);
-  for (RankReport& rank : report.ranks) rank.device.device = card;
-  report.ranks[1].device.fallback = processor;
+  for (RankReport& rank : report.ranks) rank.device.all = {{"", card, ""}};
+  report.ranks[1].device.all = {{"", card, "", 0, true}, {"", processor, "", 0, false, true}};
+  report.ranks[2].device.all.push_back({"", twin, ""});
   report.ranks[2].host = "other";
-  for (const auto& [rank, backend] :
-       {std::pair(0, "opencl"), {1, "opencl"}, {1, "cpu"}, {2, "opencl"}, {2, "opencl"}}) {
+  for (const auto& [rank, device] : {std::pair(0, card),
+                                     {1, card},
+                                     {1, processor},
+                                     {2, twin},
+                                     {2, card},
+                                     {2, twin},
+                                     {2, card}}) {
     EventRecord& event = report.events.emplace_back();
     event.status = Status::ok;
     event.rank = rank;
-    event.backend = backend;
+    event.backend = device.backend;
+    event.device_id = device.id;
   }
   report.events.back().status = Status::failed;
   std::vector<std::tuple<std::string, std::size_t, bool, bool>> shares;
@@ -124,7 +132,8 @@ TEST(RunReport, CreditsEachDeviceWithItsEvents) {
   }
   EXPECT_THAT(shares, ElementsAre(std::tuple("card", 2, true, false),
                                   std::tuple("processor", 1, false, true),
-                                  std::tuple("othercard", 1, false, false)));
+                                  std::tuple("othercard", 1, false, false),
+                                  std::tuple("othercard", 2, false, false)));
 }
 
 TEST(Warnings, AFloodCrowdsOutNeitherOtherKindsNorTheLast) {

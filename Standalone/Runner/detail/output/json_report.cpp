@@ -56,6 +56,7 @@ Json devices_json(const RunReport& report) {
                     {"device_id", share.device.id},
                     {"events", share.events},
                     {"failed", share.has_failed},
+                    {"reopened", share.reopened},
                     {"fallback", share.is_fallback}});
   }
   return json;
@@ -107,6 +108,7 @@ Json event_json(const Program& program, const EventRecord& event) {
                {"resumed", event.resumed},
                {"rank", event.rank},
                {"backend", event.backend.empty() ? Json() : Json(event.backend)},
+               {"device_id", event.device_id.empty() ? Json() : Json(event.device_id)},
                {program.layout.input.name, event.input_rows},
                {program.layout.output.name, event.output_rows},
                {"runs", event.milliseconds.size()},
@@ -119,7 +121,7 @@ Json event_json(const Program& program, const EventRecord& event) {
 }
 
 Json head_json(const RunReport& report) {
-  const auto& [device, choice, program, timers, memory, handles, trace, lost_spans, fallback] =
+  const auto& [device, choice, program, timers, memory, handles, trace, lost_spans, all] =
       report.device;
   Json settings = Json::object();
   for (const auto& [key, entry] : report.settings.entries()) settings[key] = entry.value;

@@ -61,14 +61,23 @@ std::string line(std::string_view label, const std::string& text) {
   return text.empty() ? "" : fmt::format("{:12}{}\n", label, text);
 }
 
+std::string fate_of(const DeviceShare& share) {
+  if (share.reopened == 0) return share.has_failed ? "; it failed" : "";
+  return fmt::format("; it failed, and was opened again {}",
+                     share.reopened == 1 ? "once" : fmt::format("{} times", share.reopened));
+}
+
+/// The id tells cards of one model apart.
 std::string device_text(const DeviceShare& share, bool is_alone) {
-  std::string name = fmt::format("{} (backend {}{})", share.device.name, share.device.backend,
-                                 share.program.empty() ? "" : ", program " + share.program);
+  const bool is_plain = is_alone || share.is_fallback;
+  const bool has_program = !share.program.empty() && !share.is_fallback;
+  std::string name = fmt::format("{} (backend {}{}{})", share.device.name, share.device.backend,
+                                 is_plain ? "" : ", device " + share.device.id,
+                                 has_program ? ", program " + share.program : "");
   if (is_alone && !share.has_failed) return name;
   return fmt::format("{}{}: {} event{}{}{}", name, share.host.empty() ? "" : " on " + share.host,
                      share.events, share.events == 1 ? "" : "s",
-                     share.is_fallback ? " fell back to it" : "",
-                     share.has_failed ? "; it failed" : "");
+                     share.is_fallback ? " fell back to it" : "", fate_of(share));
 }
 
 std::string device_lines(const RunReport& report) {

@@ -27,14 +27,18 @@ void serialize(auto& archive, Warnings& w) { archive(w.kept, w.left_out); }
 void serialize(auto& archive, EndedTurn& t) { archive(t.event, t.outcome, t.has_record, t.record); }
 
 void serialize(auto& archive, EventRecord& e) {
-  archive(e.name, e.file, e.status, e.unreadable, e.resumed, e.error, e.backend, e.input_rows,
-          e.output_rows, e.input_counts, e.output_counts, e.reruns, e.milliseconds);
+  archive(e.name, e.file, e.status, e.unreadable, e.resumed, e.error, e.backend, e.device_id,
+          e.input_rows, e.output_rows, e.input_counts, e.output_counts, e.reruns, e.milliseconds);
+}
+
+void serialize(auto& archive, DeviceShare& s) {
+  archive(s.device, s.program, s.has_failed, s.is_fallback, s.reopened);
 }
 
 void serialize(auto& archive, DeviceReport& d) {
-  archive(d.device, d.fallback, d.choice, d.program, d.timers, d.memory.arena_bytes,
-          d.memory.peak_bytes, d.memory.growths, d.memory.peak_map, d.handles.created,
-          d.handles.reused, d.handles.live, d.handles.peak, d.trace, d.lost_spans);
+  archive(d.device, d.all, d.choice, d.program, d.timers, d.memory.arena_bytes, d.memory.peak_bytes,
+          d.memory.growths, d.memory.peak_map, d.handles.created, d.handles.reused, d.handles.live,
+          d.handles.peak, d.trace, d.lost_spans);
 }
 
 void serialize(auto& archive, RankReport& r) {

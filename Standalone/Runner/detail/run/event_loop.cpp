@@ -171,6 +171,7 @@ class Workers {
     output.counts.resize(program.output_counters.size());
     loop_.recorder.settle(event, [&](EventRecord& record) {
       record.backend = results.backend();
+      record.device_id = results.device_id();
       record.reruns = results.reruns();
       record.output_rows = output.table.rows();
       record.output_counts = output.counts;

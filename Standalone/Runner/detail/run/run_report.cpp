@@ -5,17 +5,10 @@
 #include <cmath>
 #include <fstream>
 #include <map>
-
-#include "Base/base_settings.hpp"
+#include <utility>
 
 namespace gpureco::runner::detail {
 namespace {
-
-DeviceInfo host_device() {
-  Settings settings;
-  settings.set(setting::backend.key, "cpu");
-  return builtin_backends().devices(settings).front();
-}
 
 void add_share(std::vector<DeviceShare>& shares, const DeviceShare& share) {
   const auto same = std::ranges::find_if(shares, [&](const DeviceShare& other) {
@@ -25,6 +18,7 @@ void add_share(std::vector<DeviceShare>& shares, const DeviceShare& share) {
   if (same == shares.end()) return shares.push_back(share);
   same->events += share.events;
   same->has_failed |= share.has_failed;
+  same->reopened += share.reopened;
 }
 
 }  // namespace
@@ -40,7 +34,8 @@ DeviceReport DeviceReport::of(const Reconstruction& rec) {
   std::size_t spans = 0;
   for (const Timer& timer : report.timers) spans += timer.calls;
   if (!report.trace.empty()) report.lost_spans = spans - std::min(spans, report.trace.size());
-  if (rec.failure()) report.fallback = host_device();
+  for (const auto& [info, origin, failure, reopened, is_stand_in] : rec.devices())
+    report.all.push_back({"", info, origin, 0, failure || reopened > 0, is_stand_in, reopened});
   return report;
 }
 
@@ -80,25 +75,26 @@ RunTotals totals_of(const RunReport& report) {
 
 std::vector<DeviceShare> devices_of(const RunReport& report) {
   const bool is_job = !report.ranks.empty();
-  std::vector<std::map<std::string, std::size_t>> by_backend(is_job ? report.ranks.size() : 1);
+  using Counts = std::map<std::pair<std::string, std::string>, std::size_t>;  // By backend and id.
+  std::vector<Counts> of_ranks(is_job ? report.ranks.size() : 1);
   for (const EventRecord& event : report.events) {
-    if (event.status == Status::ok && !event.resumed) ++by_backend.at(event.rank)[event.backend];
+    if (event.status == Status::ok && !event.resumed)
+      ++of_ranks.at(event.rank)[{event.backend, event.device_id}];
   }
   std::vector<DeviceShare> shares;
-  for (std::size_t rank = 0; rank < by_backend.size(); ++rank) {
+  for (std::size_t rank = 0; rank < of_ranks.size(); ++rank) {
     const DeviceReport& opened = is_job ? report.ranks[rank].device : report.device;
     const std::string host = is_job ? report.ranks[rank].host : "";
-    const std::string& own = opened.device.backend;
-    if (!own.empty()) {
-      const bool has_failed = opened.fallback.has_value();
-      add_share(shares, {host, opened.device, opened.program, by_backend[rank][own], has_failed});
+    for (DeviceShare share : opened.all) {
+      share.host = host;
+      share.events = std::exchange(of_ranks[rank][{share.device.backend, share.device.id}], 0);
+      if (share.events > 0 || !share.is_fallback) add_share(shares, share);
     }
-    for (const auto& [backend, events] : by_backend[rank]) {
-      if (backend == own) continue;
+    for (const auto& [place, events] : of_ranks[rank]) {
       DeviceInfo unnamed;  // Its rank was lost, or blocked, before it could say.
-      unnamed.backend = backend;
+      std::tie(unnamed.backend, unnamed.id) = place;
       unnamed.name = "an unknown device";
-      add_share(shares, {host, opened.fallback.value_or(unnamed), "", events, false, !own.empty()});
+      if (events > 0) add_share(shares, {host, unnamed, "", events, false, !opened.all.empty()});
     }
   }
   return shares;

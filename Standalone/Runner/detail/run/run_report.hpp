@@ -25,6 +25,7 @@ struct EventRecord {
   int rank = 0;                ///< That took it.
   std::string error;           ///< Unless it is ok.
   std::string backend;         ///< That made its results, or failed to.
+  std::string device_id;       ///< Within that backend, if it made results.
   std::size_t input_rows = 0;  ///< In its source, before any were left out.
   std::size_t output_rows = 0;
   std::vector<std::size_t> input_counts;  ///< These two are empty until they are known.
@@ -34,7 +35,19 @@ struct EventRecord {
   std::vector<float> milliseconds;
 };
 
-/// What the library knows. It is missing what a blocked driver kept us from asking.
+/// What one device has done for a run.
+struct DeviceShare {
+  std::string host;  ///< Empty for a single process.
+  DeviceInfo device;
+  std::string program;
+  std::size_t events = 0;   ///< Whose results it made in this run.
+  bool has_failed = false;  ///< At any time.
+  bool is_fallback = false;
+  unsigned reopened = 0;
+};
+
+/// What the library knows; `device`, `program` and `memory` are of its first device. It is missing
+/// what a blocked driver kept us from asking.
 struct DeviceReport {
   DeviceInfo device;
   std::string choice;
@@ -43,8 +56,8 @@ struct DeviceReport {
   MemoryStatistics memory;
   EventStatistics handles;
   std::vector<TraceSpan> trace;
-  std::size_t lost_spans = 0;            ///< For which the trace had no room.
-  std::optional<DeviceInfo> fallback{};  ///< Once the device has failed: the one that can stand in.
+  std::size_t lost_spans = 0;      ///< For which the trace had no room.
+  std::vector<DeviceShare> all{};  ///< That were opened, as yet without host and events.
 
   static DeviceReport of(const Reconstruction& rec);
 };
@@ -74,16 +87,6 @@ struct RunReport {
   std::size_t peak_resident_bytes = 0;
   std::vector<Findings> findings;
   Warnings warnings;
-};
-
-/// What one device has done for a run.
-struct DeviceShare {
-  std::string host;  ///< Empty for a single process.
-  DeviceInfo device;
-  std::string program;     ///< Empty for a fallback.
-  std::size_t events = 0;  ///< Whose results it made in this run.
-  bool has_failed = false;
-  bool is_fallback = false;
 };
 
 struct Latency {
