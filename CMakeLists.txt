@@ -16,6 +16,7 @@ option(GPURECO_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${GPURECO_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
+include(cmake/build_time.cmake)
 include(cmake/gpureco_add_kernels.cmake)
 
 add_subdirectory(Base)

@@ -15,7 +15,7 @@ target_link_libraries(gpureco_backends
   PRIVATE gpureco::cpu gpureco_rehearsal_kernels gpureco_self_test fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_definitions(gpureco_backends PRIVATE
   GPURECO_VERSION="${PROJECT_VERSION}" GPURECO_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
-set_target_properties(gpureco_backends PROPERTIES UNITY_BUILD ON)
+gpureco_build_quickly(gpureco_backends)
 
 # Whoever links gpureco::base gets the backends. CMake puts a link directory on the program's run
 # path, which is how the libraries that are loaded on demand are found.
@@ -35,8 +35,9 @@ function(gpureco_add_backend_library name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} $<TARGET_FILE:gpureco_base> fmt::fmt)
   target_compile_definitions(${name} PRIVATE GPURECO_VERSION="${PROJECT_VERSION}")
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON CXX_VISIBILITY_PRESET hidden
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+  gpureco_build_quickly(${name})
 endfunction()
 
 option(GPURECO_WITH_OPENCL "Build the OpenCL backend where the loader and headers are present" ON)

@@ -28,5 +28,4 @@ add_library(gpureco::base ALIAS gpureco_base)
 target_include_directories(gpureco_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(gpureco_base PUBLIC cxx_std_20)
 target_link_libraries(gpureco_base PUBLIC Threads::Threads PRIVATE fmt::fmt $<BUILD_INTERFACE:Boost::headers>)
-# The standard headers take longer to compile than these files do.
-set_target_properties(gpureco_base PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+gpureco_build_quickly(gpureco_base)

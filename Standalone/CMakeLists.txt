@@ -39,13 +39,6 @@ function(gpureco_embed_web target header namespace folder)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
-# No time is spent in such a library, so it is built for a quick first start: parsing the same
-# headers for every file would take most of the build.
-function(gpureco_build_quickly target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
-endfunction()
-
 add_subdirectory(Io)
 add_subdirectory(Runner)
 add_subdirectory(Tpc)

@@ -163,7 +163,7 @@ class HostDevice : public backend::Device {
     throw Error(
         ErrorKind::build,
         fmt::format("the module {} was built without the instruction set {}; choose another "
-                    "with cpu.instruction_set",
+                    "with cpu.instruction_set, or configure and build it again",
                     module.name, wanted.back()));
   }
   std::unique_ptr<backend::Queue> make_queue(bool /*timed*/) override {

@@ -13,6 +13,6 @@ add_library(gpureco_opencl_core STATIC
   first_launch.cpp host_guard.cpp memory.cpp program.cpp program_loader.cpp queue.cpp)
 target_link_libraries(gpureco_opencl_core PUBLIC gpureco_opencl_api Boost::headers
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
-set_target_properties(gpureco_opencl_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+gpureco_build_quickly(gpureco_opencl_core)
 
 gpureco_add_backend_library(gpureco_opencl SOURCES backend.cpp LIBRARIES gpureco_opencl_core)

@@ -23,8 +23,7 @@ add_library(gpureco_io STATIC
 target_link_libraries(gpureco_io
   PUBLIC gpureco::base $<BUILD_INTERFACE:FastFloat::fast_float>
   PRIVATE gpureco::backends fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
-# Parsing the same headers for every file would take most of the build.
-set_target_properties(gpureco_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 13)
+gpureco_build_quickly(gpureco_io -O2)
 
 option(GPURECO_WITH_HDF5 "Read and write HDF5 files, where the library is present" ON)
 if(GPURECO_WITH_HDF5)

@@ -15,6 +15,7 @@ RUNTIMES = {"libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6", "libres
 
 def output_of(*command: object, **environment: str) -> str:
     inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_VENDORS"}
+    inherited["XDG_CACHE_HOME"] = str(BUILD / "test/cache")
     result = subprocess.run([str(word) for word in command], env=inherited | environment,
                             stdout=subprocess.PIPE, text=True, timeout=250)
     assert result.returncode == 0, f"{command}: {result.stdout}"
