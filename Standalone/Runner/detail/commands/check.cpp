@@ -110,8 +110,9 @@ class Check {
   Trial prove_each_shape(const DeviceInfo& device, Settings settings, const std::string& form) {
     Trial of_own_shape;
     for (const std::string_view shape : {"cpu", "gpu"}) {
-      const Trial trial =
-          run_trial(invocation_, settings.set(setting::launch_shape.key, shape), "proof");
+      Trial trial = run_trial(invocation_, settings.set(setting::launch_shape.key, shape), "proof");
+      // A device that was never put to the test must not look sound.
+      if (trial.outcome == Trial::Outcome::untried) trial.outcome = Trial::Outcome::failed;
       add(fmt::format("proof, {}, {} shape", trial.program.empty() ? form : trial.program, shape),
           trial);
       if ((shape == "cpu") == (device.kind == DeviceKind::cpu)) of_own_shape = trial;

@@ -1,6 +1,5 @@
 #include "Standalone/Runner/detail/process/own_program.hpp"
 
-#include <fcntl.h>
 #include <link.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -29,7 +28,8 @@ pid_t spawn(std::vector<std::string>& arguments, int output) {
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  // Always at its end, like /dev/null, which a chroot may lack.
+  posix_spawn_file_actions_adddup2(&files, output, STDIN_FILENO);
   pid_t child = 0;
   const int code = posix_spawn(&child, "/proc/self/exe", &files, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&files);
