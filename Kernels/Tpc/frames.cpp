@@ -125,7 +125,7 @@ class Frames::State {
   using Clusterise = std::function<FrameClusters(const Setup&, JoinedResults&)>;
 
   State(Reconstruction& rec, const Detector& detector)
-      : runtime(gpureco::detail::runtime_of(rec)),
+      : devices(gpureco::detail::device_set_of(rec)),
         queue(std::make_shared<detail::FrameQueue>(rec)),
         clusteriser(rec.add_chain<detail::Clusteriser>(detector)),
         tracker(rec, detector),
@@ -135,7 +135,7 @@ class Frames::State {
     setup_.gains = clusteriser.gains();
     setup_.read(settings_);
     queue->start(tracker.chain().concurrency().in_flight);
-    runtime->add_chain(queue, "frames", frame_table);
+    devices->add_chain(queue, "frames", frame_table);
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -143,7 +143,7 @@ class Frames::State {
   ~State() {
     const bool has_rec = !queue->is_closed();
     queue->close();
-    runtime->remove_chain(*queue);
+    devices->remove_chain(*queue);
     if (!has_rec) return;
     rec_.remove_chain(tracker.chain());
     rec_.remove_chain(clusteriser);
@@ -177,14 +177,14 @@ class Frames::State {
             }};
   }
 
-  const std::shared_ptr<gpureco::detail::Runtime> runtime;
+  const std::shared_ptr<gpureco::detail::DeviceSet> devices;
   const std::shared_ptr<detail::FrameQueue> queue;
   detail::Clusteriser& clusteriser;
   detail::TrackingStage tracker;
 
  private:
   std::unique_lock<std::mutex> lock_while_open() {
-    runtime->throw_if_finalized();
+    devices->throw_if_finalized();
     return std::unique_lock(mutex_);
   }
 
@@ -225,7 +225,7 @@ Frames::Frames(Reconstruction& rec, const Detector& detector)
     : state_(std::make_shared<State>(rec, detector)) {}
 
 Frames::~Frames() {
-  if (state_->runtime->is_inherited()) gpureco::detail::leak(std::move(state_));
+  if (state_->devices->process().is_inherited()) gpureco::detail::leak(std::move(state_));
 }
 
 void Frames::calibrate(Calibration calibration) { state_->calibrate(std::move(calibration)); }
@@ -250,7 +250,7 @@ Future<ReconstructedFrame> Frames::submit(const FrameClusters& clusters,
 std::size_t Frames::max_pending() const { return state_->queue->max_pending(); }
 
 std::vector<Chain*> Frames::chains() const {
-  state_->runtime->throw_if_finalized();
+  state_->devices->throw_if_finalized();
   return {&state_->clusteriser, &state_->tracker.chain()};
 }
 

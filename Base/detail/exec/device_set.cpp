@@ -115,9 +115,13 @@ void DeviceSet::finalize() {
   if (process_.is_inherited()) return;
   const auto timeout = first()->watchdog().timeout();
   const auto in_time = [&] { return timeout.count() == 0 ? Deadline() : Deadline(timeout); };
-  if (const Lock held(finalizing_); !is_finalized_.exchange(true)) {
-    reopener_->stop(in_time());
+  if (const Lock held(finalizing_); !is_finalized_) {
+    // The later ones first, since they may still feed earlier ones. Then any that came meanwhile.
+    const auto sources = chains();
+    for (auto chain = sources.rbegin(); chain != sources.rend(); ++chain) (*chain)->close();
+    is_finalized_ = true;
     for (const auto& chain : chains()) chain->close();
+    reopener_->stop(in_time());
     const Error reason(ErrorKind::usage, "this Reconstruction was finalized, and takes no work");
     // A stand-in may still be starting, until the device that it stands in for has ended.
     for (std::size_t i = 0; i < places().size(); ++i) places()[i].runtime->end_work(reason);

@@ -16,9 +16,9 @@ class EventSource {
   /// Refuses new events, and waits for the others.
   virtual void close() = 0;
   /// For a device that is opened again: throws unless it builds the chain and gives its proof.
-  virtual void prove_on(const std::shared_ptr<Runtime>& runtime) = 0;
+  virtual void prove_on(const std::shared_ptr<Runtime>& /*runtime*/) {}
   /// Such a device has taken its place.
-  virtual void device_returned() = 0;
+  virtual void device_returned() {}
 };
 
 /// The *chosen* devices are those that the settings ask for. *Stand-ins* are opened when a chain

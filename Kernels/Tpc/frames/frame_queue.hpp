@@ -6,7 +6,7 @@
 #include <list>
 #include <thread>
 
-#include "Base/detail/exec/runtime.hpp"
+#include "Base/detail/exec/device_set.hpp"
 #include "Base/reconstruction.hpp"
 
 namespace gpureco::tpc::detail {
