@@ -1,78 +1,18 @@
 """The HTML report, as Chromium shows it."""
 
-import json
 import math
 import re
 import shutil
 import unittest
 from typing import Any
 
-from binary import BinaryTest
-from browser import Browser
+from page import HIDDEN_TEXTS, PageTest
 from ranks_test import LOCAL
 
-RUN = "run --json run.json --report page.html"
 MARKUP = "<img src=x onerror=alert(1)> <!--<script> &amp; \"{{data}}\" é"
-DATA = re.compile(r'(?<=type="application/json">).*?(?=</script>)')
-
-# The texts in these elements that are off screen, cut off or covered.
-HIDDEN_TEXTS = """[...document.querySelectorAll("%s")].filter((element) => {
-    const { left, right, top, bottom } = element.getBoundingClientRect();
-    return [[left + 1, top + 1], [right - 1, bottom - 1]].some(
-        (corner) => !element.contains(document.elementFromPoint(...corner)));
-}).map((element) => element.textContent)"""
-
-PIXELS = """{
-    const canvas = document.querySelector("#%s canvas"), counts = [0, 0];
-    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height - 30);
-    for (let i = 0; i < data.length; i += 4) {
-      const high = Math.max(data[i], data[i + 1], data[i + 2]);
-      const spread = high - Math.min(data[i], data[i + 1], data[i + 2]);
-      if (spread > 80) ++counts[0];
-      if (spread < 30 && high > 60) ++counts[1];
-    }
-    return counts;
-}"""
 
 
-class Test(BinaryTest):
-    def setUp(self) -> None:
-        super().setUp()
-        program = shutil.which("chromium") or ""
-        self.need(program, "Chromium is not installed")
-        self.page = self.folder / "page.html"
-        self.browser = Browser(program, self.folder / "profile")
-        self.addCleanup(self.browser.close)
-
-    def open_report(self, line: str, backend: str = "cpu", **options: Any) -> str:
-        """Gives the printed summary."""
-        printed = self.gpureco(f"{RUN} --backend {backend} {line}", **options).stdout
-        self.browser.open(self.page)
-        return printed
-
-    def data(self) -> Any:
-        return json.loads(DATA.findall(self.page.read_text())[0])
-
-    def open_with(self, data: Any) -> None:
-        """The same page, of a run that cannot be had on demand."""
-        self.page.write_text(DATA.sub(lambda _: json.dumps(data), self.page.read_text(), 1))
-        self.browser.open(self.page)
-
-    def assert_page_is_quiet(self) -> None:
-        self.browser.evaluate("0")
-        for trouble in ("Runtime.exceptionThrown", "Log.entryAdded"):
-            self.assertEqual(self.browser.seen(trouble), [])
-        self.assertEqual([sent["request"]["url"] for sent in
-                          self.browser.seen("Network.requestWillBeSent")], [self.page.as_uri()])
-
-    def use(self, selector: str, action: str) -> Any:
-        return self.browser.evaluate(f"document.querySelector('{selector}').{action}")
-
-    def pixels(self, view: str) -> tuple[int, int]:
-        """How many are coloured, and how many grey."""
-        coloured, grey = self.browser.evaluate(PIXELS % view)
-        return coloured, grey
-
+class Test(PageTest):
     def place(self, view: str, right: float, up: float) -> tuple[float, float]:
         """Where the whole detector's view shows this point, cm."""
         box, detector = self.browser.box(f"#{view} canvas"), self.data()["geometry"]
@@ -80,10 +20,6 @@ class Test(BinaryTest):
         scale = min(box["width"] / reach, box["height"] / detector["outer"]) / (2 * 1.13)
         return (box["x"] + box["width"] / 2 + right * scale,
                 box["y"] + box["height"] / 2 - up * scale)
-
-    def picked(self) -> int | None:
-        found = re.search(r"Track (\d+)", self.browser.text("#details"))
-        return int(found[1]) if found else None
 
     def open_six_tracks(self) -> tuple[dict[str, float], dict[str, float]]:
         """Gives track 2 of the first event, and its last cluster."""

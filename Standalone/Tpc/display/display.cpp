@@ -20,8 +20,8 @@ void serialize(auto& archive, Timing& t) { archive(t.time, t.time_min, t.time_ma
 namespace gpureco::tpc::app {
 
 void serialize(auto& archive, Timeline& t) {
-  archive(t.origin, t.time_bin, t.bin_length, t.last_time, t.all_tracks, t.times, t.timings,
-          t.dedx);
+  archive(t.origin, t.time_bin, t.bin_length, t.last_time, t.all_tracks, t.times, t.sides,
+          t.timings, t.dedx);
 }
 
 void serialize(auto& archive, Scene& s) {
@@ -49,10 +49,10 @@ Json timeline_json(const Timeline& line) {
     const auto [time, earliest, latest] = line.timings[i];
     tracks.push_back({time, earliest, latest, line.dedx[i]});
   }
-  return {{"origin", line.origin},         {"time_bin", line.time_bin},
-          {"bin_length", line.bin_length}, {"last_time", line.last_time},
-          {"all_tracks", line.all_tracks}, {"tracks", std::move(tracks)},
-          {"times", base64_of(line.times)}};
+  return {{"origin", line.origin},          {"time_bin", line.time_bin},
+          {"bin_length", line.bin_length},  {"last_time", line.last_time},
+          {"all_tracks", line.all_tracks},  {"tracks", std::move(tracks)},
+          {"times", base64_of(line.times)}, {"sides", base64_of(line.sides)}};
 }
 
 Json scene_json(const Scene& scene) {

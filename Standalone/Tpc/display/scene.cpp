@@ -62,8 +62,8 @@ class FrameScene {
   Scene finish(std::string name) {
     for (u32 id = 0; id < clusters_.size(); ++id) {
       if (!is_used_[id]) add(id, on_pads_, 0);
-      timeline_.last_time = std::max(timeline_.last_time, clusters_.time[id]);
     }
+    if (clusters_.size() > 0) timeline_.last_time = std::ranges::max(clusters_.time);
     timeline_.origin = clusters_.time_origin;
     timeline_.time_bin = clusters_.readout.time_bin;
     timeline_.bin_length = clusters_.readout.bin_length();
@@ -84,7 +84,8 @@ class FrameScene {
       return static_cast<float>(std::clamp(x, -reach_, reach_));
     };
     add_point(scene_, {within(at.xy.real()), within(at.xy.imag()), within(at.z), 0, 0});
-    timeline_.times.push_back(volume.side(sector) > 0 ? time : -1 - time);
+    timeline_.times.push_back(time);
+    timeline_.sides.push_back(static_cast<std::int8_t>(volume.side(sector)));
   }
 
   const FrameClusters& clusters_;

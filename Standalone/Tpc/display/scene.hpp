@@ -15,13 +15,14 @@ namespace gpureco::tpc::app {
 /// What a frame has beside. Times are in bins from `origin`.
 struct Timeline {
   std::int64_t origin = 0;
-  double time_bin = 0;          ///< us
-  double bin_length = 0;        ///< cm
-  float last_time = 0;          ///< Of the whole frame, which may go on after the last point.
-  std::size_t all_tracks = 0;   ///< Likewise.
-  std::vector<float> times;     ///< By point. At z < 0 they are -1 - the time.
-  std::vector<Timing> timings;  ///< By track.
-  std::vector<float> dedx;      ///< By track.
+  double time_bin = 0;             ///< us
+  double bin_length = 0;           ///< cm
+  float last_time = 0;             ///< Of the whole frame, which may go on after the last point.
+  std::size_t all_tracks = 0;      ///< Likewise.
+  std::vector<float> times;        ///< By point.
+  std::vector<std::int8_t> sides;  ///< By point: 1 at z > 0, else -1.
+  std::vector<Timing> timings;     ///< By track.
+  std::vector<float> dedx;         ///< By track.
 };
 
 struct Scene {

@@ -5,17 +5,16 @@ const swatch = (colour) => html("span", { class: "swatch", style: `background: $
 const binsText = (time, { origin }) => fixed(origin + time, 1);
 
 function frameDetails({ name, clusters, size, firstUnused, timeline }) {
-  const until = (time) => whole(timeline.origin + time);
+  const { origin, last, lastTime, allTracks, timeBin } = timeline;
+  const [shown, all] = [last, lastTime].map((time) => whole(origin + time));
   return html(
     "p",
     {},
     html("b", {}, name),
     `: ${counted(clusters, "cluster")}, `,
-    size === clusters ? `${whole(size - firstUnused)} unused, ` : "",
-    `${counted(timeline.allTracks, "track")}; a bin is ${timeline.timeBin} µs.`,
-    size < clusters
-      ? ` This file holds the frame up to bin ${until(timeline.last)} of ${until(timeline.lastTime)}.`
-      : "",
+    last < lastTime ? "" : `${whole(size - firstUnused)} unused, `,
+    `${counted(allTracks, "track")}; a bin is ${timeBin} µs.`,
+    last < lastTime ? ` This file holds the frame up to bin ${shown} of ${all}.` : "",
   );
 }
 

@@ -2,6 +2,8 @@
 
 const PLOT = { width: 320, height: 200, left: 42, right: 310, top: 8, bottom: 164 };
 
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+
 function ticksBetween(low, high) {
   const step = roundStep((high - low) / 3);
   const first = Math.ceil(low / step - 1e-9),
@@ -33,7 +35,7 @@ function plot(across, up, marks) {
     ]),
     ticksBetween(up.low, up.high).flatMap((tick) => [
       svg("path", { class: "grid", d: `M${left},${y(tick)}H${right}` }),
-      text(left - 6, y(tick) + 4, "end", tick),
+      text(left - 6, y(tick) + 4, "end", up.high > 1e4 ? COMPACT.format(tick) : tick),
     ]),
     text(right, height - 4, "end", across.label),
     marks(x, y),

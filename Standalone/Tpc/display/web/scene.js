@@ -83,24 +83,25 @@ class Timeline {
       lastTime: data.last_time,
       allTracks: data.all_tracks,
       step: 1,
-      first: Infinity,
-      last: 0,
+      start: data.last_time,
+      last: data.times ? -Infinity : data.last_time,
     });
     /** In the order of the scene's: the time, the radius in cm (negative at z < 0), and 0. */
     this.points = new Float32Array(3 * scene.size);
-    decoded(data.times, Float32Array).forEach((signed, i) => {
+    const sides = decoded(data.sides, Int8Array);
+    decoded(data.times, Float32Array).forEach((time, i) => {
       const [x, y] = [scene.points[3 * i], scene.points[3 * i + 1]];
-      const time = signed < 0 ? -1 - signed : signed;
       this.points[3 * i] = time;
-      this.points[3 * i + 1] = (signed < 0 ? -1 : 1) * Math.sqrt(x * x + y * y) * scene.step;
-      [this.first, this.last] = [Math.min(this.first, time), Math.max(this.last, time)];
+      this.points[3 * i + 1] = sides[i] * Math.sqrt(x * x + y * y) * scene.step;
+      [this.start, this.last] = [Math.min(this.start, time), Math.max(this.last, time)];
     });
+    /** Collisions come before `start`, the time of the first cluster. */
+    this.first = Math.min(this.start, this.last - 1);
     for (const track of scene.tracks) {
       [track.time, track.earliest, track.latest, track.dedx] = data.tracks[track.index];
-      track.side = Math.sign(this.points[3 * track.begin + 1]);
+      track.side = sides[track.begin];
       this.first = Math.min(this.first, track.time);
     }
-    this.first = Math.min(this.first, this.last - 1);
   }
 }
 

@@ -7,20 +7,11 @@ const BAR_WIDTH = 3; // CSS pixels, or else one bin.
 /** It zooms and moves in time only. `centre[0]` counts from the middle of the frame. */
 class TimeView extends View {
   constructor(figure, state) {
-    super(figure, "As read out: time right, radius up and down", X, Y, state);
+    super(figure, "As read out: radius against time", X, Y, state);
   }
 
   source() {
     return this.state.scene.timeline;
-  }
-
-  /** Those of other times are dimmed. */
-  passingTracks() {
-    return this.state.scene.tracks.filter((track) => track.passes(this.state.minPt));
-  }
-
-  showsUnused() {
-    return this.state.showsUnused;
   }
 
   showsStems() {
@@ -86,9 +77,9 @@ class TimeView extends View {
 
   drawDetector() {
     const { inner, outer } = report.geometry,
-      { origin, last, first } = this.source();
+      { origin, first, start, last } = this.source();
     for (const side of [1, -1]) {
-      this.fill([Math.max(first, 0), side * inner], [last, side * outer], VOLUME.fillStyle);
+      this.fill([start, side * inner], [last, side * outer], VOLUME.fillStyle);
     }
     const { moment } = this.state;
     if (moment) {
@@ -107,15 +98,16 @@ class TimeView extends View {
     super.drawHelices();
     const { selected } = this.state;
     if (!selected) return;
-    const thickness = 1 / this.frame.scaleUp;
-    this.fill([selected.earliest, thickness], [selected.latest, -thickness], "#ffffff90");
+    const thickness = 1.5 / this.frame.scaleUp;
+    this.fill([selected.earliest, thickness], [selected.latest, -thickness], "#ffffffb0");
   }
 
   /** A bar's height goes as the root of its count, so that small collisions show beside large. */
   drawCollisions() {
     const width = Math.max(BAR_WIDTH / this.frame.scale, 1);
     const bars = new Map();
-    for (const { time, side } of this.passingTracks()) {
+    const { scene, minPt } = this.state;
+    for (const { time, side } of scene.tracks.filter((track) => track.passes(minPt))) {
       const place = Math.floor(time / width);
       const key = 2 * place + (side > 0);
       if (!bars.has(key)) bars.set(key, { from: place * width, side, count: 0 });

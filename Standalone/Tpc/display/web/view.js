@@ -97,10 +97,6 @@ class View {
     return this.state.scene;
   }
 
-  passingTracks() {
-    return this.state.passing;
-  }
-
   /** In a frame they have neither a z nor a collision time. */
   showsUnused() {
     const { showsUnused, scene, moment } = this.state;
@@ -191,9 +187,8 @@ class View {
 
   /** Keeps one in `thinning` of the unused clusters and of the tracks, which so stay whole. */
   thin() {
-    const { scene } = this.state;
+    const { scene, passing } = this.state;
     const [showsUnused, showsStems] = [this.showsUnused(), this.showsStems()];
-    const passing = this.passingTracks();
     const sampling = 16;
     const estimate = (begin, end) => (sampling * this.placesOf(begin, end, sampling).length) / 2;
     const inView =
@@ -204,8 +199,9 @@ class View {
     this.tracks = passing.filter((track) => track.index % this.thinning === 0);
     const stride = Math.ceil(this.tracks.length / MOST_STEMS);
     this.stemmed = showsStems ? this.tracks.filter((_, i) => i % stride === 0) : [];
+    const thinned = scene.timeline ? "tracks" : "tracks and unused clusters; zoom in for more";
     this.thinningText.textContent = [
-      this.thinning > 1 && `1 in ${this.thinning} tracks and unused clusters; zoom in for more`,
+      this.thinning > 1 && `1 in ${this.thinning} ${thinned}`,
       showsStems && stride > 1 && `1 in ${stride * this.thinning} lines to the beam`,
     ]
       .filter(Boolean)
@@ -332,7 +328,7 @@ class View {
   }
 
   drawClusters(drawn) {
-    const { scene, selected, colourOf, isOfMoment } = this.state;
+    const { scene, selected, colourOf } = this.state;
     const image = this.context.getImageData(0, 0, this.canvas.width, this.canvas.height);
     const widest = 0.8 * Math.sqrt(Math.max(this.frame.scale, this.frame.scaleUp));
     const radius = clamp(Math.min(widest, 170 / Math.sqrt(drawn)), 0.55, 3);
@@ -343,9 +339,7 @@ class View {
       const places = this.placesOf(scene.firstUnused, scene.size, this.thinning);
       paintDots(image, places, radius, GREY, 0.7 * opacity);
     }
-    for (const track of this.tracks) {
-      paint(track, radius, colourOf(track), isOfMoment(track) ? opacity : 0.15);
-    }
+    for (const track of this.tracks) paint(track, radius, colourOf(track), opacity);
     if (selected) paint(selected, radius + 1.2, colourOf(selected), 1);
     this.context.putImageData(image, 0, 0);
   }
