@@ -5,6 +5,11 @@ gpureco_add_kernels(look_up_kernels NAMESPACE gpureco::benchmarks::kernels
 add_executable(condition_updates condition_updates.cpp)
 target_link_libraries(condition_updates PRIVATE look_up_kernels gpureco::base fmt::fmt)
 
+if(TARGET gpureco_frame_files)
+  add_executable(long_frames long_frames.cpp)
+  target_link_libraries(long_frames PRIVATE gpureco_frame_files fmt::fmt)
+endif()
+
 find_package(benchmark QUIET)
 find_package(Boost QUIET)
 if(NOT benchmark_FOUND)

@@ -139,7 +139,8 @@ class OwnFiles {
   virtual ~OwnFiles() = default;
 
   /// The events of a file or folder. Each needs only its name, its file and any `truth_files`.
-  [[nodiscard]] virtual std::vector<io::Source> list(const std::string& path) const = 0;
+  [[nodiscard]] virtual std::vector<io::Source> list(const std::string& path,
+                                                     const Logger& log) const = 0;
   virtual void read(const io::Source& source, Input& input) const = 0;
   virtual void simulate_into(std::uint64_t seed, Input& input) const = 0;
 };

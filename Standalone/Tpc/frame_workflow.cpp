@@ -120,14 +120,20 @@ runner::Output FrameWorkflow::output(const runner::Input& input, const Results& 
   output.counts.push_back(frame.clusters().size());
   const FrameExtent extent{apparatus_.detector->drift_length, frame_of(input).extent.frame_length};
   output.further = {
-      [=](const std::string& path) { write_clusters(path, frame.clusters(), extent); }};
+      [=](const std::string& path) { write_found_clusters(path, frame.clusters(), extent); }};
   return output;
 }
 
-std::vector<io::Source> FrameWorkflow::list(const std::string& path) const {
+std::vector<io::Source> FrameWorkflow::list(const std::string& path, const Logger& log) const {
+  const std::string_view ending = has_digits_ ? digits_ending : clusters_ending;
+  const std::vector<FrameFile> files = frame_files({path}, ending);
+  if (const io::Texts others = passed_over(path, files); !others.empty()) {
+    log.warning(fmt::format(
+        "passed over {}{}, because this run takes time frames as NAME{}", others[0],
+        others.size() > 1 ? fmt::format(" and {} more", others.size() - 1) : "", ending));
+  }
   std::vector<io::Source> frames;
-  for (const auto& [name, file] :
-       frame_files({path}, has_digits_ ? digits_ending : clusters_ending)) {
+  for (const auto& [name, file] : files) {
     io::Source& frame = frames.emplace_back(io::Source{name, file});
     frame.settings_file = file_near(file, calibration_file).value_or("");
     if (const auto truth = file_near(file, generated_path("", name, "truth")))

@@ -23,7 +23,8 @@ class FrameWorkflow : public runner::Workflow, runner::OwnFiles {
   [[nodiscard]] std::string file_bytes() const override { return apparatus_.fingerprint(); }
 
  private:
-  [[nodiscard]] std::vector<io::Source> list(const std::string& path) const override;
+  [[nodiscard]] std::vector<io::Source> list(const std::string& path,
+                                             const Logger& log) const override;
   void read(const io::Source& source, runner::Input& input) const override;
   void simulate_into(std::uint64_t seed, runner::Input& input) const override;
 

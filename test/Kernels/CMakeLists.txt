@@ -1,5 +1,5 @@
 gpureco_add_test(kernels_test EVERY_BACKEND
-  SOURCES detector_test.cpp fit_test.cpp hard_input_test.cpp reference_fit.cpp
+  SOURCES detector_test.cpp fit_test.cpp frames_test.cpp hard_input_test.cpp reference_fit.cpp
     tracker_modes_test.cpp tracking_test.cpp worn_detector_test.cpp
   LIBRARIES gpureco::tpc gpureco::common gpureco::backends gpureco_simulation)
 gpureco_add_test(analysis_test EVERY_BACKEND

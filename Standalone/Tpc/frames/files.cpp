@@ -12,6 +12,8 @@
 namespace gpureco::tpc::app {
 namespace {
 
+constexpr const char* found_attribute = "found_by_gpureco";
+
 constexpr std::pair<const char*, float Timing::*> timing_columns[] = {
     {"time", &Timing::time}, {"time_min", &Timing::time_min}, {"time_max", &Timing::time_max}};
 
@@ -100,6 +102,21 @@ void write_attributes(io::FlatFileWriter& file, const Readout& readout, const Fr
   if (extent.frame_length != 0) file.set_attribute("frame_length", extent.frame_length);
 }
 
+void commit_clusters(io::FlatFileWriter& file, const FrameClusters& clusters,
+                     const FrameExtent& extent) {
+  write_attributes(file, clusters.readout, extent);
+  detail::for_each_cluster_column([&](const std::string& name, auto column) {
+    name == "time" ? write_times(file, clusters) : file.write(name, clusters.*column);
+  });
+  file.commit();
+}
+
+bool has_clusters_from_elsewhere(const std::string& path) try {
+  return !io::FlatFile(path).number(found_attribute);
+} catch (const Error&) {
+  return false;  // There is no such file, or it is damaged.
+}
+
 }  // namespace
 
 FrameExtent read_extent(const std::string& path) { return extent_in(io::FlatFile(path)); }
@@ -156,11 +173,20 @@ void write_digits(const std::string& path, const Digits& digits, const FrameExte
 void write_clusters(const std::string& path, const FrameClusters& clusters,
                     const FrameExtent& extent) {
   io::FlatFileWriter file(path);
-  write_attributes(file, clusters.readout, extent);
-  detail::for_each_cluster_column([&](const std::string& name, auto column) {
-    name == "time" ? write_times(file, clusters) : file.write(name, clusters.*column);
-  });
-  file.commit();
+  commit_clusters(file, clusters, extent);
+}
+
+void write_found_clusters(const std::string& path, const FrameClusters& clusters,
+                          const FrameExtent& extent) {
+  if (has_clusters_from_elsewhere(path)) {
+    throw Error(ErrorKind::usage,
+                fmt::format("will not overwrite {}, which no run has written. Give "
+                            "another folder, or remove the file first",
+                            path));
+  }
+  io::FlatFileWriter file(path);
+  file.set_attribute(found_attribute, 1);
+  commit_clusters(file, clusters, extent);
 }
 
 io::Table track_table(const ReconstructedFrame& frame) {

@@ -32,6 +32,9 @@ void write_digits(const std::string& path, const Digits& digits, const FrameExte
 /// The times count from 0, and are f64 if a float cannot hold one of them.
 void write_clusters(const std::string& path, const FrameClusters& clusters,
                     const FrameExtent& extent);
+/// The same for a run's clusters, which can be found again. It replaces no other file of clusters.
+void write_found_clusters(const std::string& path, const FrameClusters& clusters,
+                          const FrameExtent& extent);
 void write_calibration(const std::string& path, const Calibration& calibration,
                        const Detector& detector);
 

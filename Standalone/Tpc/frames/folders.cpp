@@ -6,10 +6,10 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "Standalone/Io/detail/events/file_names.hpp"
 #include "Standalone/Io/detail/text/cells.hpp"
-#include "Standalone/Tpc/frames/files.hpp"
 
 namespace gpureco::tpc::app {
 namespace {
@@ -65,6 +65,19 @@ bool has_frames_of(const std::string& kind, const std::string& path) try {
   return can_be_read && io::FlatFile(path).has(kind == "digits" ? "adc" : "q_total");
 } catch (const Error&) {
   return false;  // Whoever reads it will say so.
+}
+
+io::Texts passed_over(const std::string& folder, const std::vector<FrameFile>& frames) {
+  std::set<std::string> names;
+  for (const FrameFile& frame : frames) names.insert(frame.name);
+  io::Texts files = is_folder(folder) ? io::detail::files_in(folder) : io::Texts();
+  std::erase_if(files, [&](const std::string& file) {
+    const auto [stem, kind] = io::detail::classify(file, {.input = {}, .output = {"tracks", {}}});
+    const bool is_data = kind == io::detail::FileKind::table || kind == io::detail::FileKind::hdf5;
+    return !is_data || boost::icontains(stem, "calibration") ||
+           names.contains(stem.substr(0, stem.rfind('.')));
+  });
+  return files;
 }
 
 std::optional<std::string> file_near(const std::string& frame_file, const std::string& path) {

@@ -2,9 +2,7 @@
 // clusters and truth, and FOLDER/calibration.h5.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include "Standalone/Tpc/frames/files.hpp"
 
 namespace gpureco::tpc::app {
 
@@ -16,6 +14,9 @@ std::string generated_path(const std::string& folder, const std::string& name,
 
 /// Whether the file is a frame of "digits" or "clusters", or the folder has such files.
 bool has_frames_of(const std::string& kind, const std::string& path);
+
+/// The folder's files that may hold events or frames, and that belong to none of these.
+io::Texts passed_over(const std::string& folder, const std::vector<FrameFile>& frames);
 
 /// The file of that path in the frame's folder or the one above, if there is one.
 std::optional<std::string> file_near(const std::string& frame_file, const std::string& path);

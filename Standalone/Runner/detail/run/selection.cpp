@@ -41,7 +41,7 @@ void Selection::list_files(const Logger& log) {
     return;
   }
   for (const std::string& path : invocation_.paths) {
-    std::ranges::move(own->list(path), std::back_inserter(events_));
+    std::ranges::move(own->list(path, log), std::back_inserter(events_));
   }
   io::detail::make_names_distinct(events_, log);
 }
