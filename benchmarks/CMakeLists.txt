@@ -8,6 +8,8 @@ target_link_libraries(condition_updates PRIVATE look_up_kernels gpureco::base fm
 if(TARGET gpureco_frame_files)
   add_executable(long_frames long_frames.cpp)
   target_link_libraries(long_frames PRIVATE gpureco_frame_files fmt::fmt)
+  add_executable(compression compression.cpp)
+  target_link_libraries(compression PRIVATE gpureco_frame_files fmt::fmt)
 endif()
 
 find_package(benchmark QUIET)

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,6 +20,9 @@ class Reconstruction;
 
 namespace gpureco::tpc {
 
+/// In one file.
+constexpr std::size_t max_compressed_clusters = std::size_t{1} << 30;
+
 /// What a file keeps beside the clusters, by name, such as "frame_length".
 using FrameAttributes = std::map<std::string, std::variant<std::int64_t, double, std::string>>;
 
@@ -28,7 +32,8 @@ struct Decompressed {
 };
 
 /// Turns clusters into the bytes of a `.ctf` file, and back. The bytes are the same on every
-/// backend. Any thread may call it, as long as the Reconstruction lives.
+/// backend. Any thread may call it, as long as the Reconstruction lives, which keeps its two
+/// chains. A stop request ends a call with an error of the kind `cancelled`.
 ///
 ///     const tpc::Compression compression(rec, tpc::detector("alice-run3"), calibration);
 ///     const std::vector<std::byte> file = compression.compress(clusters, ids_by_track);
@@ -46,11 +51,14 @@ class Compression {
   /// format cannot hold exactly is an error of the kind `input`, which names the cluster.
   [[nodiscard]] std::vector<std::byte> compress(const FrameClusters& clusters,
                                                 std::span<const std::span<const u32>> tracks,
-                                                const FrameAttributes& attributes = {}) const;
+                                                const FrameAttributes& attributes = {},
+                                                const std::stop_token& stop = {}) const;
 
   /// Throws an error of the kind `input` for a file that is damaged or cut, or that was made for
-  /// another detector or calibration.
-  [[nodiscard]] Decompressed decompress(std::span<const std::byte> file) const;
+  /// another detector or calibration. So it does, before it decodes any, for too many clusters.
+  [[nodiscard]] Decompressed decompress(std::span<const std::byte> file,
+                                        std::size_t max_clusters = max_compressed_clusters,
+                                        const std::stop_token& stop = {}) const;
 
  private:
   struct State;

@@ -98,6 +98,37 @@ std::optional<double> FlatFile::number(const std::string& attribute) const {
                    detail::excerpt(*text)));
 }
 
+Attributes FlatFile::attributes(Texts& left_out) const {
+  // What HDF5 makes of any larger number.
+  constexpr std::int64_t clipped = std::numeric_limits<std::int64_t>::max();
+  Attributes all;
+  for (const auto& [name, type] : at("", [&] { return file_->attribute_types(); })) {
+    const std::string text =
+        type ? at("", [&, &key = name] { return *file_->attribute(key); }) : "";
+    const std::int64_t whole = type == Type::i64 ? std::stoll(text) : clipped;
+    const auto real = detail::parse_number<double>(text);
+    if (type == Type::text) {
+      all[name] = text;
+    } else if (type == Type::f64 && real) {
+      all[name] = *real;
+    } else if (whole != clipped) {
+      all[name] = whole;
+    } else {
+      left_out.push_back(name);
+    }
+  }
+  return all;
+}
+
+Texts FlatFile::arrays_beside(const Texts& names) const {
+  Texts others;
+  for (const StoredArray& stored : *arrays_) {
+    const auto finds_it = [&](const std::string& name) { return find(name) == &stored; };
+    if (std::ranges::none_of(names, finds_it)) others.push_back(full_name(stored));
+  }
+  return others;
+}
+
 // The likeliest wins: the very name, then another letter case, then one within a group or table.
 const StoredArray* FlatFile::find(const std::string& name) const {
   const std::function<bool(const std::string&)> likenesses[] = {
@@ -202,6 +233,15 @@ FlatFileWriter::~FlatFileWriter() = default;
 
 void FlatFileWriter::write_attribute(const std::string& name, NumberType type, const void* number) {
   writing([&] { file_->set_attribute(name, type, number); });
+}
+
+void FlatFileWriter::set_attributes(const Attributes& attributes) {
+  for (const auto& [name, value] : attributes) {
+    if (const auto* whole = std::get_if<std::int64_t>(&value)) set_attribute(name, *whole);
+    if (const auto* real = std::get_if<double>(&value)) set_attribute(name, *real);
+    if (const auto* text = std::get_if<std::string>(&value))
+      writing([&, &key = name] { file_->set_attribute(key, *text); });
+  }
 }
 
 void FlatFileWriter::write_array(const std::string& name, NumberType type, const void* values,

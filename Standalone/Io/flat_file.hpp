@@ -1,8 +1,10 @@
 // HDF5 files in which each column or array is a dataset of its own, as h5py writes NumPy's.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "Base/buffer.hpp"
 #include "Standalone/Io/format.hpp"
@@ -28,6 +30,7 @@ using TakePiece = std::function<void(std::size_t first, std::span<const double> 
 }  // namespace detail
 
 using Shape = std::vector<std::size_t>;
+using Attributes = std::map<std::string, std::variant<std::int64_t, double, std::string>>;
 
 struct ReadLimits {
   std::size_t max_rows = std::size_t{1} << 31;
@@ -49,6 +52,10 @@ class FlatFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// An attribute of the root group.
   [[nodiscard]] std::optional<double> number(const std::string& attribute) const;
+  /// All that are one number or text. The names of the others are added to `left_out`.
+  [[nodiscard]] Attributes attributes(Texts& left_out) const;
+  /// The datasets and fields that none of these names finds.
+  [[nodiscard]] Texts arrays_beside(const Texts& names) const;
   /// Whether it has no dataset at all.
   [[nodiscard]] bool empty() const;
   [[nodiscard]] bool has(const std::string& name) const;
@@ -98,6 +105,7 @@ class FlatFileWriter {
   void set_attribute(const std::string& name, T number) {
     write_attribute(name, detail::number_type<T>, &number);
   }
+  void set_attributes(const Attributes& attributes);
   /// Contiguous, and with the groups on the way. Without a shape it is a column.
   template <class Values>
   void write(const std::string& name, const Values& values, const Shape& shape = {}) {

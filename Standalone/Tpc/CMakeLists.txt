@@ -4,6 +4,7 @@ add_subdirectory(frames)
 
 add_library(gpureco_tpc_workflow STATIC
   apparatus.cpp
+  compression/commands.cpp
   display/display.cpp
   display/scene.cpp
   frame_workflow.cpp

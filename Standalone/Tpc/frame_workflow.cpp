@@ -4,6 +4,7 @@
 
 #include "Kernels/Tpc/clusters/detail/clusteriser.hpp"
 #include "Kernels/Tpc/frames/slicing.hpp"
+#include "Standalone/Tpc/compression/commands.hpp"
 #include "Standalone/Tpc/frames/analyses.hpp"
 #include "Standalone/Tpc/frames/folders.hpp"
 #include "Standalone/Tpc/frames/frame_input.hpp"
@@ -94,6 +95,7 @@ runner::Description FramesOfDigits::description() {
 
 runner::Description FramesOfClusters::description() {
   runner::Description frames = frames_of("clusters");
+  frames.commands.insert(frames.commands.end(), {compress_command, decompress_command});
   frames.claims = [](const Settings& settings, const io::Texts& paths) {
     return input_kind(settings, paths) == "clusters";
   };

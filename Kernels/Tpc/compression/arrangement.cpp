@@ -38,9 +38,9 @@ void check_columns(const FrameClusters& frame) {
   check("sigma_time", frame.sigma_time);
   check("q_max", frame.q_max);
   check("q_total", frame.q_total);
-  if (frame.size() <= most_frame_clusters) return;
+  if (frame.size() <= max_compressed_clusters) return;
   refuse(fmt::format("the frame has {} clusters, and a file holds at most {}", frame.size(),
-                     most_frame_clusters));
+                     max_compressed_clusters));
 }
 
 /// One value of one cluster, which must be a whole number of steps from `first` to `last`.

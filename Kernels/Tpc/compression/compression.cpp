@@ -26,13 +26,14 @@ struct Pending {
 
 /// Calls `submit(index)` for each block, and `collect(index, block, results)` in the same order.
 /// The host prepares one block while the device has others.
-void run_blocks(const Chain& chain, std::size_t blocks, const auto& submit, const auto& collect) {
+void run_blocks(const Chain& chain, std::size_t blocks, const std::stop_token& stop,
+                const auto& submit, const auto& collect) {
   std::deque<Pending> pending;
   for (std::size_t done = 0; done < blocks; ++done) {
     while (done + pending.size() < blocks && pending.size() <= chain.concurrency().in_flight) {
       pending.push_back(submit(done + pending.size()));
     }
-    collect(done, pending.front().block, pending.front().results.get());
+    collect(done, pending.front().block, pending.front().results.get({}, stop));
     pending.pop_front();
   }
 }
@@ -71,7 +72,7 @@ void check_origin(const Header& header, const Detector& detector, u64 calibratio
   if (header.detector != fingerprint(detector)) {
     throw Error(
         ErrorKind::input,
-        fmt::format("the file was made for the detector {} (pad layout {:016x}), and the "
+        fmt::format("the file was made for the detector {:.100} (pad layout {:016x}), and the "
                     "one given is {} ({:016x})",
                     header.detector_name, header.detector, detector.name, fingerprint(detector)));
   }
@@ -109,7 +110,8 @@ void Compression::calibrate(const Calibration& calibration) {
 
 std::vector<std::byte> Compression::compress(const FrameClusters& clusters,
                                              std::span<const std::span<const u32>> tracks,
-                                             const FrameAttributes& attributes) const {
+                                             const FrameAttributes& attributes,
+                                             const std::stop_token& stop) const {
   FileWriter file({fingerprint(state_->detector), state_->calibration, state_->detector.name,
                    clusters.readout, clusters.time_origin, attributes});
   const Arrangement arrangement(clusters, tracks, state_->layout);
@@ -129,13 +131,18 @@ std::vector<std::byte> Compression::compress(const FrameClusters& clusters,
     fetch(block.words, results, "words");
     file.add(block);
   };
-  run_blocks(*state_->encoder, arrangement.blocks(), submit, collect);
+  run_blocks(*state_->encoder, arrangement.blocks(), stop, submit, collect);
   return std::move(file).finish();
 }
 
-Decompressed Compression::decompress(std::span<const std::byte> file) const {
+Decompressed Compression::decompress(std::span<const std::byte> file, std::size_t max_clusters,
+                                     const std::stop_token& stop) const {
   const FileReader reader(file);
   check_origin(reader.header(), state_->detector, state_->calibration);
+  if (reader.clusters() > max_clusters) {
+    throw Error(ErrorKind::input, fmt::format("the file has {} clusters, more than the limit of {}",
+                                              reader.clusters(), max_clusters));
+  }
   std::vector<Results> owners;
   std::vector<DecodedBlock> blocks;
   const auto submit = [&](std::size_t index) {
@@ -157,7 +164,7 @@ Decompressed Compression::decompress(std::span<const std::byte> file) const {
     owners.push_back(results);
     blocks.push_back({block.first_time, clusters});
   };
-  run_blocks(*state_->decoder, reader.blocks(), submit, collect);
+  run_blocks(*state_->decoder, reader.blocks(), stop, submit, collect);
   Decompressed frame{sorted_columns(blocks, state_->layout), reader.header().attributes};
   frame.clusters.readout = reader.header().readout;
   frame.clusters.time_origin = reader.header().time_origin;

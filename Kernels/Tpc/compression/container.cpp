@@ -102,6 +102,18 @@ Header get_header(ByteReader in) {
   return header;
 }
 
+Block get_block_start(ByteReader& in) {
+  Block block;
+  block.first_time = in.get<int>();
+  in.require(-time_limit <= block.first_time && block.first_time < time_limit,
+             "has a time out of range");
+  block.clusters = in.get<u32>();
+  in.require(0 < block.clusters && block.clusters <= most_block_clusters,
+             "has a number of clusters out of range");
+  block.digest = in.get<u64>();
+  return block;
+}
+
 }  // namespace
 
 u64 checksum(std::span<const std::byte> bytes) { return XXH64(bytes.data(), bytes.size(), 0); }
@@ -152,16 +164,18 @@ FileReader::FileReader(std::span<const std::byte> file) {
   while (!in.at_end()) blocks_.push_back(take_section(in, block_name(blocks_.size())));
 }
 
+std::size_t FileReader::clusters() const {
+  std::size_t sum = 0;
+  for (std::size_t index = 0; index < blocks(); ++index) {
+    ByteReader in(blocks_[index], block_name(index));
+    sum += get_block_start(in).clusters;
+  }
+  return sum;
+}
+
 Block FileReader::block(std::size_t index) const {
   ByteReader in(blocks_[index], block_name(index));
-  Block block;
-  block.first_time = in.get<int>();
-  in.require(-time_limit <= block.first_time && block.first_time < time_limit,
-             "has a time out of range");
-  block.clusters = in.get<u32>();
-  in.require(0 < block.clusters && block.clusters <= most_block_clusters,
-             "has a number of clusters out of range");
-  block.digest = in.get<u64>();
+  Block block = get_block_start(in);
   block.weights.resize(std::size_t{table_count} * symbol_count);
   for (std::size_t table = 0; table < table_count; ++table) {
     get_weights(in, &block.weights[table * symbol_count]);

@@ -13,7 +13,6 @@
 namespace gpureco::tpc::detail::ctf {
 
 constexpr u32 format_version = 1;
-constexpr std::size_t most_frame_clusters = std::size_t{1} << 31;
 constexpr u32 most_block_clusters = 1 << 21;
 /// Times are smaller than this, on either side of the frame's origin.
 constexpr int time_limit = 1 << 24;
@@ -61,6 +60,8 @@ class FileReader {
 
   [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] std::size_t blocks() const { return blocks_.size(); }
+  /// As the blocks state them.
+  [[nodiscard]] std::size_t clusters() const;
   /// Its weights and streams have the sizes that the kernels rely on, spare words included.
   [[nodiscard]] Block block(std::size_t index) const;
 

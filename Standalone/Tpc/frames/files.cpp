@@ -171,8 +171,9 @@ void write_digits(const std::string& path, const Digits& digits, const FrameExte
 }
 
 void write_clusters(const std::string& path, const FrameClusters& clusters,
-                    const FrameExtent& extent) {
+                    const FrameExtent& extent, const io::Attributes& more) {
   io::FlatFileWriter file(path);
+  file.set_attributes(more);
   commit_clusters(file, clusters, extent);
 }
 

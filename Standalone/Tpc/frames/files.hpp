@@ -31,7 +31,7 @@ FrameExtent read_extent(const std::string& path);
 void write_digits(const std::string& path, const Digits& digits, const FrameExtent& extent);
 /// The times count from 0, and are f64 if a float cannot hold one of them.
 void write_clusters(const std::string& path, const FrameClusters& clusters,
-                    const FrameExtent& extent);
+                    const FrameExtent& extent, const io::Attributes& more = {});
 /// The same for a run's clusters, which can be found again. It replaces no other file of clusters.
 void write_found_clusters(const std::string& path, const FrameClusters& clusters,
                           const FrameExtent& extent);

@@ -25,6 +25,8 @@ class Hdf5File {
 
   /// Of the root group. A number is given as its digits.
   [[nodiscard]] virtual std::optional<std::string> attribute(const std::string& name) const = 0;
+  /// Their names, each with i64, f64 or text, or nothing if it is no single value of these.
+  [[nodiscard]] virtual std::map<std::string, std::optional<Type>> attribute_types() const = 0;
   [[nodiscard]] virtual bool has(const std::string& path) const = 0;
   [[nodiscard]] virtual Texts members(const std::string& group) const = 0;
   [[nodiscard]] virtual std::size_t rows(const std::string& path) const = 0;

@@ -18,6 +18,13 @@ hid_t type_of(const std::vector<std::int32_t>&) { return H5T_NATIVE_INT32; }
 hid_t type_of(const std::vector<std::uint32_t>&) { return H5T_NATIVE_UINT32; }
 hid_t type_of(const std::vector<std::int64_t>&) { return H5T_NATIVE_INT64; }
 
+/// For HDF5's iterations.
+template <class Info>
+herr_t add_name(hid_t, const char* name, const Info*, void* list) {
+  static_cast<Texts*>(list)->emplace_back(name);
+  return 0;
+}
+
 /// Of fixed length, because HDF5 keeps texts of variable length where no checksum covers them.
 Handle text_type(std::size_t bytes) {
   Handle type(H5Tcopy(H5T_C_S1));
@@ -179,6 +186,23 @@ class OpenFile final : public Hdf5File {
     return text.substr(0, text.find('\0'));
   }
 
+  [[nodiscard]] std::map<std::string, std::optional<Type>> attribute_types() const override {
+    const LibraryLock lock;
+    Texts names;
+    check(H5Aiterate2(file_, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_name, &names));
+    std::map<std::string, std::optional<Type>> types;
+    for (const std::string& name : names) {
+      const Handle attribute(H5Aopen(file_, name.c_str(), H5P_DEFAULT));
+      const H5T_class_t kind = H5Tget_class(Handle(H5Aget_type(attribute)));
+      std::optional<Type>& type = types[name];
+      if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) continue;
+      if (kind == H5T_INTEGER) type = Type::i64;
+      if (kind == H5T_FLOAT) type = Type::f64;
+      if (kind == H5T_STRING) type = Type::text;
+    }
+    return types;
+  }
+
   [[nodiscard]] bool has(const std::string& path) const override {
     const LibraryLock lock;
     const std::size_t slash = path.rfind('/');
@@ -196,11 +220,7 @@ class OpenFile final : public Hdf5File {
     const LibraryLock lock;
     Texts names;
     if (group != "/" && !has_group(group)) return names;
-    const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-      static_cast<Texts*>(list)->emplace_back(name);
-      return 0;
-    };
-    check(H5Literate_by_name(file_, group.c_str(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add,
+    check(H5Literate_by_name(file_, group.c_str(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_name,
                              &names, H5P_DEFAULT));
     return names;
   }
