@@ -34,6 +34,7 @@ struct Layout {
   TableFormat input;                    ///< NAME.csv
   TableFormat output;                   ///< NAME.TABLE.csv
   std::vector<TableFormat> truth = {};  ///< truth/NAME.TABLE.csv, of simulated events.
+  Texts further = {};  ///< Other results, NAME.TABLE.csv, that are never taken for events.
 };
 
 /// Where an event comes from. Both functions may be called at any time, from any thread, and throw

@@ -4,6 +4,8 @@ add_subdirectory(frames)
 
 add_library(gpureco_tpc_workflow STATIC
   apparatus.cpp
+  calibrate/command.cpp
+  calibrate/error_fit.cpp
   compression/commands.cpp
   display/display.cpp
   display/scene.cpp
@@ -16,6 +18,7 @@ add_library(gpureco_tpc_workflow STATIC
   qa/plausibility.cpp
   qa/qa.cpp
   qa/tally.cpp
+  refit_workflow.cpp
   settings.cpp
   workflow.cpp)
 target_link_libraries(gpureco_tpc_workflow

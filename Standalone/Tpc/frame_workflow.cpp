@@ -9,6 +9,7 @@
 #include "Standalone/Tpc/frames/folders.hpp"
 #include "Standalone/Tpc/frames/frame_input.hpp"
 #include "Standalone/Tpc/frames/truth_file.hpp"
+#include "Standalone/Tpc/refit_workflow.hpp"
 #include "Standalone/Tpc/settings.hpp"
 #include "Standalone/Tpc/workflow.hpp"
 
@@ -108,7 +109,10 @@ runner::Description FramesOfClusters::description() {
 FrameWorkflow::FrameWorkflow(const Settings& settings)
     : settings_(settings),
       apparatus_(settings),
-      has_digits_(settings.text(option::from) == "digits") {}
+      has_digits_(settings.text(option::from) == "digits") {
+  if (!refits(settings)) return;
+  throw Error(ErrorKind::settings, "--refit is for triggered events, not for time frames");
+}
 
 std::unique_ptr<runner::Pipeline> FrameWorkflow::open(Reconstruction& rec) const {
   return std::make_unique<FramePipeline>(rec, apparatus_);

@@ -37,28 +37,6 @@ bool last_index_is_cut(const io::Table& table, std::string_view column, const De
          std::to_string(found.*index).starts_with(std::to_string(given.*index));
 }
 
-/// All columns of a track file but the last.
-io::Table fitted_columns(std::span<const Track> tracks) {
-  const auto real = [&](const char* name, float Track::*member) {
-    return column_of<float>(name, tracks, member);
-  };
-  io::Table table{{real("x", &Track::x), real("y", &Track::y), real("z", &Track::z),
-                   real("px", &Track::px), real("py", &Track::py), real("pz", &Track::pz),
-                   column_of<std::int32_t>("charge", tracks, &Track::charge),
-                   real("sigma_q_over_pt", &Track::sigma_q_over_pt), real("chi2", &Track::chi2),
-                   column_of<std::int32_t>("ndf", tracks, &Track::ndf),
-                   real("alpha", &Track::alpha)}};
-  constexpr std::array parameters = {"y", "z", "snp", "tgl", "qpt"};
-  for (std::size_t row = 0, element = 0; row < parameters.size(); ++row) {
-    for (std::size_t column = 0; column <= row; ++column, ++element) {
-      table.columns.push_back(
-          column_of<float>(fmt::format("cov_{}_{}", parameters[row], parameters[column]), tracks,
-                           [element](const Track& track) { return track.covariance[element]; }));
-    }
-  }
-  return table;
-}
-
 /// Another tracker's file needs only the ids.
 io::TableFormat track_format() {
   io::TableFormat format{"tracks", {}};
@@ -72,7 +50,9 @@ io::TableFormat track_format() {
 
 }  // namespace
 
-io::Layout layout() { return {any_cluster_format(), track_format(), truth_formats()}; }
+io::Layout layout() {
+  return {any_cluster_format(), track_format(), truth_formats(), {"residuals", "outer"}};
+}
 
 io::TableFormat cluster_format(std::shared_ptr<const Detector> detector) {
   io::TableFormat format = any_cluster_format();
@@ -100,6 +80,27 @@ io::Table cluster_table(std::span<const Cluster> clusters) {
   return table;
 }
 
+io::Table fitted_columns(std::span<const Track> tracks) {
+  const auto real = [&](const char* name, float Track::*member) {
+    return column_of<float>(name, tracks, member);
+  };
+  io::Table table{{real("x", &Track::x), real("y", &Track::y), real("z", &Track::z),
+                   real("px", &Track::px), real("py", &Track::py), real("pz", &Track::pz),
+                   column_of<std::int32_t>("charge", tracks, &Track::charge),
+                   real("sigma_q_over_pt", &Track::sigma_q_over_pt), real("chi2", &Track::chi2),
+                   column_of<std::int32_t>("ndf", tracks, &Track::ndf),
+                   real("alpha", &Track::alpha)}};
+  constexpr std::array parameters = {"y", "z", "snp", "tgl", "qpt"};
+  for (std::size_t row = 0, element = 0; row < parameters.size(); ++row) {
+    for (std::size_t column = 0; column <= row; ++column, ++element) {
+      table.columns.push_back(
+          column_of<float>(fmt::format("cov_{}_{}", parameters[row], parameters[column]), tracks,
+                           [element](const Track& track) { return track.covariance[element]; }));
+    }
+  }
+  return table;
+}
+
 io::Table track_table(const Tracks& tracks, const ClusterIds& ids) {
   io::Lists lists;
   for (const Track& track : tracks) {
@@ -111,6 +112,32 @@ io::Table track_table(const Tracks& tracks, const ClusterIds& ids) {
   io::Table table = fitted_columns({tracks.begin(), tracks.end()});
   table.columns.push_back({"cluster_ids", std::move(lists)});
   return table;
+}
+
+io::Table residual_table(const Tracks& tracks, const ClusterIds& ids) {
+  std::vector<std::int32_t> track_of;
+  for (const Track& track : tracks) {
+    track_of.insert(track_of.end(), track.cluster_count,
+                    static_cast<std::int32_t>(&track - tracks.begin()));
+  }
+  const std::span all = tracks.results().get<Residual>("residuals");
+  const auto real = [&](const char* name, float Residual::*member) {
+    return column_of<float>(name, all, member);
+  };
+  return {{{"track", std::move(track_of)},
+           column_of<std::int32_t>("cluster_id", tracks.results().get<u32>("cluster_ids"),
+                                   [&](u32 index) { return ids.id_of(index); }),
+           column_of<u16>("status", all, &Residual::status),
+           column_of<u16>("row", all, &Residual::row),
+           real("dy", &Residual::y),
+           real("dz", &Residual::z),
+           real("sigma_y", &Residual::sigma_y),
+           real("sigma_z", &Residual::sigma_z),
+           real("fit_sigma_y", &Residual::fit_sigma_y),
+           real("fit_sigma_z", &Residual::fit_sigma_z),
+           real("slope_y", &Residual::slope_y),
+           real("slope_z", &Residual::slope_z),
+           real("drift", &Residual::drift)}};
 }
 
 std::vector<Cluster> clusters_in(const io::Table& table, std::size_t first) {

@@ -40,6 +40,9 @@ FileName classify(const std::string& path, const Layout& layout) {
     if (remove_ending(file.stem, ".csv") || remove_ending(file.stem, ".tsv")) {
       file.kind =
           file.stem.ends_with("." + layout.output.name) ? FileKind::output : FileKind::table;
+      for (const std::string& table : layout.further) {
+        if (file.stem.ends_with("." + table)) file.kind = FileKind::other;
+      }
     } else if (remove_ending(file.stem, ".txt") || remove_ending(file.stem, ".dat")) {
       file.kind = FileKind::text;
     }
