@@ -85,6 +85,13 @@ FlatFile::FlatFile(std::string path, ReadLimits limits)
   });
 }
 
+FlatFile::FlatFile(std::string place, std::shared_ptr<const detail::ArraySource> source,
+                   ReadLimits limits)
+    : path_(std::move(place)),
+      limits_(std::move(limits)),
+      file_(std::move(source)),
+      arrays_(std::make_shared<const std::vector<StoredArray>>(file_->arrays())) {}
+
 void FlatFile::fail(std::string_view cause) const {
   throw Error(ErrorKind::input, fmt::format("{}: {}", path_, cause));
 }
@@ -148,7 +155,7 @@ const StoredArray* FlatFile::find(const std::string& name) const {
 
 const StoredArray& FlatFile::array(const std::string& name) const {
   const StoredArray* found = find(name);
-  if (found == nullptr) fail(fmt::format("the file is missing '{}'", name));
+  if (found == nullptr) fail(fmt::format("it is missing '{}'", name));
   if (!found->type) fail(fmt::format("'{}' holds no numbers", name));
   if (found->shape.empty()) fail(fmt::format("'{}' is one number, not an array", name));
   if (elements_in(found->shape) <= limits_.max_rows) return *found;
@@ -168,7 +175,7 @@ std::size_t FlatFile::rows(const Texts& names) const {
     if (!has(name)) missing.columns.push_back({name});
   }
   if (!missing.columns.empty())
-    fail("the file is missing the column " + detail::missing_columns({}, missing));
+    fail("it is missing the column " + detail::missing_columns({}, missing));
   const std::size_t rows = elements_in(shape(names.front()));
   for (const std::string& name : names) {
     const Shape stored = shape(name);

@@ -11,6 +11,7 @@
 
 namespace gpureco::io {
 namespace detail {
+class ArraySource;
 class Hdf5File;
 class StagedFile;
 struct StoredArray;
@@ -48,6 +49,8 @@ struct ReadLimits {
 class FlatFile {
  public:
   explicit FlatFile(std::string path, ReadLimits limits = {});
+  /// Arrays that are in no file get the same checks. `place` stands for the path in errors.
+  FlatFile(std::string place, std::shared_ptr<const detail::ArraySource> source, ReadLimits limits);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// An attribute of the root group.
@@ -91,7 +94,7 @@ class FlatFile {
 
   std::string path_;
   ReadLimits limits_;
-  std::shared_ptr<const detail::Hdf5File> file_;
+  std::shared_ptr<const detail::ArraySource> file_;
   std::shared_ptr<const std::vector<detail::StoredArray>> arrays_;
 };
 

@@ -104,7 +104,10 @@ bool is_same_field(double bz, const FieldMap& field) {
 }
 
 Calibration read_calibration(const std::string& path, const Detector& detector) {
-  const io::FlatFile file(path, {.max_rows = most_values});
+  return read_calibration(io::FlatFile(path, {.max_rows = most_values}), detector);
+}
+
+Calibration read_calibration(const io::FlatFile& file, const Detector& detector) {
   Calibration calibration{read_field(file), read_correction(file, detector), {}};
   if (file.has("gain")) calibration.gains = read_map(file, "gain", indices_of_gains(detector));
   const auto& [field, correction, gains] = calibration;

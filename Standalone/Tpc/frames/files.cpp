@@ -17,22 +17,16 @@ constexpr const char* found_attribute = "found_by_gpureco";
 constexpr std::pair<const char*, float Timing::*> timing_columns[] = {
     {"time", &Timing::time}, {"time_min", &Timing::time_min}, {"time_max", &Timing::time_max}};
 
-FrameExtent extent_in(const io::FlatFile& file) {
-  const double bins = file.number("frame_length").value_or(0);
-  if (bins < 0 || bins > 0x1p53) file.fail(fmt::format("the attribute frame_length is {}", bins));
-  return {file.number("drift_length").value_or(0), static_cast<std::int64_t>(bins)};
-}
-
 Readout readout_in(const io::FlatFile& file, const Detector* detector) {
   const auto positive = [&](const std::string& name, std::string_view unit) {
     const std::optional<double> number = file.number(name);
-    if (!number) file.fail(fmt::format("the file is missing the attribute {}, in {}", name, unit));
+    if (!number) file.fail(fmt::format("it is missing the attribute {}, in {}", name, unit));
     if (*number <= 0)
       file.fail(fmt::format("{} is {} {}, and must be above 0", name, *number, unit));
     return *number;
   };
   constexpr double tolerance = 0.01;  // cm
-  const double length = extent_in(file).drift_length;
+  const double length = read_extent(file).drift_length;
   if (detector != nullptr && length != 0 && std::abs(length - detector->drift_length) > tolerance) {
     file.fail(fmt::format("its drift_length is {} cm, but that of the detector {} is {} cm", length,
                           detector->name, detector->drift_length));
@@ -119,11 +113,20 @@ bool has_clusters_from_elsewhere(const std::string& path) try {
 
 }  // namespace
 
-FrameExtent read_extent(const std::string& path) { return extent_in(io::FlatFile(path)); }
+FrameExtent read_extent(const io::FlatFile& file) {
+  const double bins = file.number("frame_length").value_or(0);
+  if (bins < 0 || bins > 0x1p53) file.fail(fmt::format("the attribute frame_length is {}", bins));
+  return {file.number("drift_length").value_or(0), static_cast<std::int64_t>(bins)};
+}
+
+FrameExtent read_extent(const std::string& path) { return read_extent(io::FlatFile(path)); }
 
 Digits read_digits(const std::string& path, const Detector* detector,
                    const io::ReadLimits& limits) {
-  const io::FlatFile file(path, limits);
+  return read_digits(io::FlatFile(path, limits), detector);
+}
+
+Digits read_digits(const io::FlatFile& file, const Detector* detector) {
   std::ignore = file.rows({"sector", "row", "pad", "time", "adc"});
   Digits digits{.readout = readout_in(file, detector),
                 .sector = file.read<u8>(index_format("sector", detector)),
@@ -137,7 +140,10 @@ Digits read_digits(const std::string& path, const Detector* detector,
 
 FrameClusters read_clusters(const std::string& path, const Detector* detector,
                             const io::ReadLimits& limits) {
-  const io::FlatFile file(path, limits);
+  return read_clusters(io::FlatFile(path, limits), detector);
+}
+
+FrameClusters read_clusters(const io::FlatFile& file, const Detector* detector) {
   io::Texts names;
   detail::for_each_cluster_column([&](const char* name, auto) { names.emplace_back(name); });
   const std::size_t count = file.rows(names);

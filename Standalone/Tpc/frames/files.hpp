@@ -23,6 +23,11 @@ Digits read_digits(const std::string& path, const Detector* detector,
 FrameClusters read_clusters(const std::string& path, const Detector* detector,
                             const io::ReadLimits& limits = {.max_rows = max_clusters_per_frame});
 Calibration read_calibration(const std::string& path, const Detector& detector);
+/// The same of a file that is open, or of arrays in memory.
+Digits read_digits(const io::FlatFile& file, const Detector* detector);
+FrameClusters read_clusters(const io::FlatFile& file, const Detector* detector);
+Calibration read_calibration(const io::FlatFile& file, const Detector& detector);
+FrameExtent read_extent(const io::FlatFile& file);
 /// Whether the map has this Bz at the origin, but for rounding.
 bool is_same_field(double bz, const FieldMap& field);
 FrameExtent read_extent(const std::string& path);
