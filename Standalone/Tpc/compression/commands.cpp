@@ -130,6 +130,11 @@ std::vector<std::byte> read_packed(const std::string& path, const io::ReadLimits
 
 }  // namespace
 
+io::Attributes check_for_compression(const io::FlatFile& file, const Logger& log) {
+  check_steps(file);
+  return attributes_to_keep(file, log);
+}
+
 bool compress_frames(runner::Session& session) {
   const Apparatus apparatus(session.settings());
   const io::ReadLimits limits = limits_of(session.settings());
@@ -142,8 +147,7 @@ bool compress_frames(runner::Session& session) {
   const auto pack = [&](const std::string& input) {
     const FrameClusters clusters = read_clusters(input, apparatus.detector.get(), limits);
     const io::FlatFile file(input, limits);
-    check_steps(file);
-    const FrameAttributes attributes = attributes_to_keep(file, session.log());
+    const FrameAttributes attributes = check_for_compression(file, session.log());
     const Future<ReconstructedFrame> tracking = tracker.submit(clusters);
     session.wait(tracking.event());
     const ReconstructedFrame frame = tracking.get();

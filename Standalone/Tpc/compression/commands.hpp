@@ -1,9 +1,13 @@
 // The commands `compress` and `decompress`. docs/compression.md describes them.
 #pragma once
 
+#include "Standalone/Io/flat_file.hpp"
 #include "Standalone/Runner/command.hpp"
 
 namespace gpureco::tpc::app {
+
+/// Throws if a value would be rounded, and warns of what is lost. Gives the attributes to keep.
+io::Attributes check_for_compression(const io::FlatFile& file, const Logger& log);
 
 bool compress_frames(runner::Session& session);
 bool decompress_frames(runner::Session& session);
