@@ -29,6 +29,9 @@ constexpr Setting measures_dedx{.key = "frames.dedx",
                                 .help = "Measure each track's dE/dx"};
 constexpr std::array frame_table{slice_length, finds_tracks, measures_dedx};
 
+/// The one setting of the tracker that cannot change.
+constexpr std::string_view refit_key = "tpc.refit";
+
 /// How far beyond the centre of a row's outermost pad the tracker takes a cluster, in pads.
 constexpr float pad_margin = 1.499F;
 
@@ -39,6 +42,7 @@ struct Setup {
 
   void read(const Settings& settings) {
     for (const Setting& setting : tracking_settings()) {
+      if (setting.key == refit_key) continue;
       const auto given = settings.entries().find(setting.key);
       tracking.values[std::string(setting.key)] =
           given == settings.entries().end() ? std::string(setting.preset) : given->second.value;
@@ -162,6 +166,7 @@ class Frames::State {
 
   void change(std::string_view key, std::string_view value) {
     Settings().set(key, value).check(std::array{tracking_settings(), frame_settings()});
+    if (key == refit_key) throw Error(ErrorKind::usage, "whole time frames have no residuals");
     const auto lock = lock_while_open();
     setup_.read(settings_.set(key, value));
   }
