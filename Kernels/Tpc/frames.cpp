@@ -153,15 +153,14 @@ class Frames::State {
     rec_.remove_chain(clusteriser);
   }
 
-  void calibrate(Calibration calibration) {
-    validate(calibration, detector_);
+  void calibrate(const Calibration& calibration) {
+    auto maps =
+        std::make_shared<const detail::TrackerMaps>(detail::maps_of(calibration, detector_));
     const auto lock = lock_while_open();
     clusteriser.calibrate(calibration);
     setup_.gains = clusteriser.gains();
-    if (!calibration.field.empty())
-      setup_.read(settings_.set("tpc.bz", fmt::format("{}", central_field(calibration.field))));
-    setup_.tracking.calibration = std::make_shared<const Calibration>(std::move(calibration));
-    if (queue->is_idle()) tracker.prepare(setup_.tracking);
+    if (maps->bz) setup_.read(settings_.set("tpc.bz", fmt::format("{}", *maps->bz)));
+    setup_.tracking.maps = std::move(maps);
   }
 
   void change(std::string_view key, std::string_view value) {
@@ -233,7 +232,7 @@ Frames::~Frames() {
   if (state_->devices->process().is_inherited()) gpureco::detail::leak(std::move(state_));
 }
 
-void Frames::calibrate(Calibration calibration) { state_->calibrate(std::move(calibration)); }
+void Frames::calibrate(const Calibration& calibration) { state_->calibrate(calibration); }
 
 void Frames::change(std::string_view key, std::string_view value) { state_->change(key, value); }
 

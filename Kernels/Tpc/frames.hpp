@@ -58,7 +58,7 @@ class Frames {
   ~Frames();
 
   /// These two hold for the frames submitted from now on. Earlier ones keep what they had.
-  void calibrate(Calibration calibration);
+  void calibrate(const Calibration& calibration);
   /// Any key of `tracking_settings` or `frame_settings`.
   ///
   ///     frames.change("frames.tracking", "false");  // only clusters

@@ -13,6 +13,7 @@
 #include "Kernels/Tpc/grid/steps.hpp"
 #include "Kernels/Tpc/merge/steps.hpp"
 #include "Kernels/Tpc/refit/steps.hpp"
+#include "Kernels/Tpc/timing/steps.hpp"
 
 namespace gpureco::tpc {
 namespace {
@@ -145,7 +146,7 @@ class Tracker {
     plan.load(kernels::module());
     plan.permanent("geometry", std::span(&geometry, 1));
     parameters_ = plan.constant("parameters", parameters_from(plan.settings()));
-    maps_ = plan.condition<MapWord>("maps", maps_of({}, detector));
+    maps_ = plan.condition<MapWord>("maps", maps_of({}, detector).words);
     const bool is_continuous = readout == ReadoutKind::continuous;
     if (is_continuous) {
       chain.add<FrameGridStep>("grid", geometry);
@@ -181,13 +182,10 @@ class Tracker {
   }
 
   template <class TrackingChain>
-  void calibrate(TrackingChain& chain, const Calibration& calibration) const {
-    validate(calibration, detector_);
-    if (!calibration.field.empty())
-      chain.change(bz.key, fmt::format("{}", central_field(calibration.field)));
-    chain.set(maps_, maps_of(calibration, detector_));
-    chain.set(parameters_.member(&Parameters::bending),
-              bending_of(calibration.correction, detector_));
+  void calibrate(TrackingChain& chain, const TrackerMaps& maps) const {
+    if (maps.bz) chain.change(bz.key, fmt::format("{}", *maps.bz));
+    chain.set(maps_, maps.words);
+    chain.set(parameters_.member(&Parameters::bending), maps.bending);
   }
 
   [[nodiscard]] const Detector& detector() const { return detector_; }
@@ -234,9 +232,7 @@ SliceTracking::SliceTracking(Reconstruction& rec, const Detector& detector)
               [&](std::initializer_list<NamedInput> inputs) { prove_with(inputs); });
 }
 
-void SliceTracking::calibrate(const Calibration& calibration) {
-  tracker_->calibrate(*this, calibration);
-}
+void SliceTracking::calibrate(const TrackerMaps& maps) { tracker_->calibrate(*this, maps); }
 
 void SliceTracking::change(std::string_view key, std::string_view value) {
   tracker_->change(key, value, [&](const auto& constant, auto number) {
@@ -270,7 +266,7 @@ Tracking::Tracking(Reconstruction& rec, const Detector& detector)
 }
 
 void Tracking::calibrate(const Calibration& calibration) {
-  tracker_->calibrate(*this, calibration);
+  tracker_->calibrate(*this, detail::maps_of(calibration, tracker_->detector()));
 }
 
 void Tracking::change(std::string_view key, std::string_view value) {

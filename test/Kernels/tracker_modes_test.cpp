@@ -112,7 +112,7 @@ TEST(Cosmics, AreOneTrackWithTheirChargeAndDirection) {
 struct SliceTracker {
   explicit SliceTracker(const Settings& settings = on_cpu())
       : rec(settings), chain(rec.add_chain<tpc::detail::SliceTracking>(run3())) {
-    chain.calibrate(calibration());
+    chain.calibrate(tpc::detail::maps_of(calibration(), run3()));
   }
   Results operator()(const tpc::FrameClusters& clusters, const SubmitOptions& options = {}) {
     const auto [first, last] = std::ranges::minmax(clusters.time);

@@ -109,9 +109,7 @@ class Profiles {
 
 double square(double x) { return x * x; }
 
-}  // namespace
-
-std::vector<MapWord> maps_of(const Calibration& calibration, const Detector& detector) {
+std::vector<MapWord> words_of(const Calibration& calibration, const Detector& detector) {
   Maps maps{};
   std::vector<MapWord> words(sizeof maps / sizeof(MapWord));
   if (!calibration.field.empty()) add_field(calibration.field, maps, words);
@@ -146,6 +144,16 @@ Bending bending_of(const Correction& correction, const Detector& detector) {
     bending.jump[row] = static_cast<float>(jump / static_cast<double>(sectors));
   }
   return bending;
+}
+
+}  // namespace
+
+TrackerMaps maps_of(const Calibration& calibration, const Detector& detector) {
+  validate(calibration, detector);
+  TrackerMaps maps{
+      {}, words_of(calibration, detector), bending_of(calibration.correction, detector)};
+  if (!calibration.field.empty()) maps.bz = central_field(calibration.field);
+  return maps;
 }
 
 }  // namespace gpureco::tpc::detail

@@ -1,6 +1,7 @@
 // A calibration in the form that the tracker's kernels use: pure functions of plain data.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "Kernels/Tpc/calibration.hpp"
@@ -8,9 +9,13 @@
 
 namespace gpureco::tpc::detail {
 
-/// Maps, and its nodes after it. The calibration must be valid.
-std::vector<MapWord> maps_of(const Calibration& calibration, const Detector& detector);
+struct TrackerMaps {
+  std::optional<float> bz;     ///< At the origin, if there is a field map.
+  std::vector<MapWord> words;  ///< Maps, and its nodes after it.
+  Bending bending;
+};
 
-Bending bending_of(const Correction& correction, const Detector& detector);
+/// Throws an error of the kind `input` if the calibration is not the detector's.
+TrackerMaps maps_of(const Calibration& calibration, const Detector& detector);
 
 }  // namespace gpureco::tpc::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Base/chain.hpp"
-#include "Kernels/Tpc/calibration.hpp"
+#include "Kernels/Tpc/detail/maps.hpp"
 #include "Kernels/Tpc/frame.hpp"
 
 namespace gpureco::tpc::detail {
@@ -22,7 +22,7 @@ class SliceTracking : public ChainOf<NamedInputs> {
   SliceTracking(Reconstruction& rec, const Detector& detector);
 
   /// Both hold for the slices submitted from now on.
-  void calibrate(const Calibration& calibration);
+  void calibrate(const TrackerMaps& maps);
   void change(std::string_view key, std::string_view value);
 
   /// The clusters may come in any order, and their times lie between the two given. A sector, row,

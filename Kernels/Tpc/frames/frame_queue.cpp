@@ -53,11 +53,6 @@ void FrameQueue::serve() {
   }
 }
 
-bool FrameQueue::is_idle() const {
-  const std::lock_guard lock(mutex_);
-  return waiting_.empty() && running_.empty();
-}
-
 bool FrameQueue::is_closed() const {
   const std::lock_guard lock(mutex_);
   return is_closed_;

@@ -31,7 +31,6 @@ class FrameQueue : public gpureco::detail::EventSource {
   [[nodiscard]] std::size_t max_pending() const { return max_pending_; }
 
   Submitted submit(Work work, const SubmitOptions& options);
-  [[nodiscard]] bool is_idle() const;
   [[nodiscard]] bool is_closed() const;
 
   void collect_unfinished(std::vector<Event>& events) override;

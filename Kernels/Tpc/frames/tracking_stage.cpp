@@ -29,15 +29,10 @@ void add_caps(const Caps& caps, Capped& sums) {
 TrackingStage::TrackingStage(Reconstruction& rec, const Detector& detector)
     : rec_(rec), detector_(detector), chain_(rec.add_chain<SliceTracking>(detector)) {}
 
-void TrackingStage::prepare(const TrackingSetup& setup) {
-  const std::lock_guard lock(mutex_);
-  apply(setup);
-}
-
 // Frames may come here in another order than they were submitted in.
 void TrackingStage::apply(const TrackingSetup& setup) {
-  const bool is_recalibrated = setup.calibration != applied_.calibration;
-  if (is_recalibrated) chain_.calibrate(setup.calibration ? *setup.calibration : Calibration());
+  const bool is_recalibrated = setup.maps != applied_.maps;
+  if (is_recalibrated) chain_.calibrate(setup.maps ? *setup.maps : maps_of({}, detector_));
   if (is_recalibrated || setup.values != applied_.values) {
     for (const auto& [key, value] : setup.values) chain_.change(key, value);
   }

@@ -12,7 +12,7 @@ namespace gpureco::tpc::detail {
 
 /// What a frame was submitted with.
 struct TrackingSetup {
-  std::shared_ptr<const Calibration> calibration;
+  std::shared_ptr<const TrackerMaps> maps;      ///< None before the first calibration.
   std::map<std::string, std::string> values{};  ///< Of all the tracker's settings.
   double slice_length = 0;                      ///< In drift times.
   bool has_dedx = true;
@@ -30,8 +30,6 @@ class TrackingStage {
   TrackingStage(Reconstruction& rec, const Detector& detector);
 
   [[nodiscard]] SliceTracking& chain() const { return chain_; }
-  /// Does now what the next frame with this setup would have to.
-  void prepare(const TrackingSetup& setup);
   /// Blocks until the frame is done, and notes each slice in `joined`.
   FrameTracks run(const FrameClusters& clusters, const TrackingSetup& setup, bool keep_steps,
                   JoinedResults& joined);

@@ -1,7 +1,7 @@
 // When the collision of a time frame's track was. A track that crosses the central electrode tells
 // that itself. Any other is taken to come from z = 0, as far as the drift volume allows.
-#ifndef GPURECO_KERNELS_TPC_FIT_TIMING_H
-#define GPURECO_KERNELS_TPC_FIT_TIMING_H
+#ifndef GPURECO_KERNELS_TPC_TIMING_TIMING_H
+#define GPURECO_KERNELS_TPC_TIMING_TIMING_H
 
 #include "Kernels/Tpc/fit/maps.h"
 #include "Kernels/Tpc/merge/ends.h"
