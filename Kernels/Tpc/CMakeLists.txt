@@ -40,5 +40,6 @@ add_library(gpureco_tpc STATIC
 add_library(gpureco::tpc ALIAS gpureco_tpc)
 target_link_libraries(gpureco_tpc PUBLIC gpureco::base PRIVATE gpureco_common_core gpureco_tpc_kernels fmt::fmt
   gpureco_refit_kernels $<BUILD_INTERFACE:Boost::headers>)
+gpureco_build_quickly(gpureco_tpc -O3)
 add_subdirectory(clusters)
 add_subdirectory(compression)

@@ -17,8 +17,8 @@ namespace {
 
 constexpr unsigned min_sectors = 3;
 constexpr unsigned max_sectors = 64;
-constexpr std::size_t min_rows = 16;
-constexpr std::size_t max_rows = 255;
+constexpr std::size_t fewest_rows = 16;
+constexpr std::size_t most_rows = 255;
 constexpr unsigned min_pads = 2;
 constexpr unsigned max_pads = 100'000;
 constexpr float min_length = 1e-4F;  // cm
@@ -89,7 +89,7 @@ std::string sectors_problem(unsigned sectors) {
 }
 
 std::string row_count_problem(std::size_t rows) {
-  return range_problem("the number of rows", rows, min_rows, max_rows);
+  return range_problem("the number of rows", rows, fewest_rows, most_rows);
 }
 
 std::string last_row_problem(std::span<const PadRow> rows) {

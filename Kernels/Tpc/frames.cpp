@@ -35,24 +35,6 @@ constexpr std::string_view refit_key = "tpc.refit";
 /// How far beyond the centre of a row's outermost pad the tracker takes a cluster, in pads.
 constexpr float pad_margin = 1.499F;
 
-struct Setup {
-  std::shared_ptr<const detail::PadGains> gains;
-  detail::TrackingSetup tracking;
-  bool has_tracks = true;
-
-  void read(const Settings& settings) {
-    for (const Setting& setting : tracking_settings()) {
-      if (setting.key == refit_key) continue;
-      const auto given = settings.entries().find(setting.key);
-      tracking.values[std::string(setting.key)] =
-          given == settings.entries().end() ? std::string(setting.preset) : given->second.value;
-    }
-    tracking.slice_length = settings.real(slice_length);
-    tracking.has_dedx = settings.flag(measures_dedx);
-    has_tracks = settings.flag(finds_tracks);
-  }
-};
-
 void check_size(std::size_t size, std::size_t limit, std::string_view rows) {
   if (size <= limit) return;
   throw Error(ErrorKind::input,
@@ -126,6 +108,25 @@ std::size_t ReconstructedFrame::slices() const { return results().get<u32>("slic
 
 class Frames::State {
  public:
+  /// What a frame is submitted with.
+  struct Setup {
+    std::shared_ptr<const detail::PadGains> gains;
+    detail::TrackingSetup tracking;
+    bool has_tracks = true;
+
+    void read(const Settings& settings) {
+      for (const Setting& setting : tracking_settings()) {
+        if (setting.key == refit_key) continue;
+        const auto given = settings.entries().find(setting.key);
+        tracking.values[std::string(setting.key)] =
+            given == settings.entries().end() ? std::string(setting.preset) : given->second.value;
+      }
+      tracking.slice_length = settings.real(slice_length);
+      tracking.has_dedx = settings.flag(measures_dedx);
+      has_tracks = settings.flag(finds_tracks);
+    }
+  };
+
   using Clusterise = std::function<FrameClusters(const Setup&, JoinedResults&)>;
 
   State(Reconstruction& rec, const Detector& detector)
@@ -237,7 +238,7 @@ void Frames::calibrate(const Calibration& calibration) { state_->calibrate(calib
 void Frames::change(std::string_view key, std::string_view value) { state_->change(key, value); }
 
 Future<ReconstructedFrame> Frames::submit(const Digits& digits, const SubmitOptions& options) {
-  const auto clusterise = [&chain = state_->clusteriser, digits](const Setup& setup,
+  const auto clusterise = [&chain = state_->clusteriser, digits](const State::Setup& setup,
                                                                  JoinedResults& joined) {
     check_size(digits.size(), max_digits_per_frame, "digits");
     const auto note = [&](const Results& part) { joined.note(part, "the digits"); };
@@ -248,7 +249,8 @@ Future<ReconstructedFrame> Frames::submit(const Digits& digits, const SubmitOpti
 
 Future<ReconstructedFrame> Frames::submit(const FrameClusters& clusters,
                                           const SubmitOptions& options) {
-  return state_->submit([clusters](const Setup&, JoinedResults&) { return clusters; }, options);
+  return state_->submit([clusters](const State::Setup&, JoinedResults&) { return clusters; },
+                        options);
 }
 
 std::size_t Frames::max_pending() const { return state_->queue->max_pending(); }

@@ -20,6 +20,7 @@ extern Reconstruction rec;
 extern Settings settings;
 extern tpc::Tracking& tracking;
 extern std::vector<tpc::Cluster> clusters;
+extern tpc::Tracks tracks;
 extern Buffer<float> hits;
 extern Buffer<u32> bins;
 extern std::vector<float> host_hits;

@@ -33,11 +33,6 @@ constexpr Setting threshold{
     .high = 2 * max_adc};
 constexpr std::array table{threshold};
 
-/// In digits.
-struct Portions {
-  std::size_t part, tile;
-};
-
 /// A GPU needs many groups. A processor clears fewer images, and keeps a part in its cache.
 Portions portions_for(const Reconstruction& rec) {
   constexpr std::size_t gpu_tile = 8192, cpu_tile = 32768, fewest_tiles = 16, most_tiles = 256;

@@ -9,6 +9,11 @@
 
 namespace gpureco::tpc::detail::clusters {
 
+/// The digits that go to the device at once, and those that one group takes.
+struct Portions {
+  std::size_t part = 0, tile = 0;
+};
+
 /// A part, and which of the frame's digits it needs.
 struct Cut {
   std::size_t begin = 0, end = 0;
