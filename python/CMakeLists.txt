@@ -15,8 +15,8 @@ find_package(fmt REQUIRED)
 
 set(package "${CMAKE_CURRENT_BINARY_DIR}/gpureco")
 Python_add_library(gpureco_python MODULE WITH_SOABI
-  native/arrays.cpp native/calibration.cpp native/engine.cpp native/module.cpp
-  native/propagation.cpp native/setup.cpp)
+  native/arrays.cpp native/calibration.cpp native/engines.cpp native/events.cpp native/frames.cpp
+  native/module.cpp native/propagation.cpp native/results.cpp native/setup.cpp native/survey.cpp)
 target_link_libraries(gpureco_python PRIVATE gpureco_tpc_workflow fmt::fmt pybind11::headers)
 target_link_options(gpureco_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
 target_compile_definitions(gpureco_python PRIVATE GPURECO_VERSION="${PROJECT_VERSION}")

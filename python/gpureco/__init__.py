@@ -13,19 +13,22 @@ The manual's page is docs/python.md.
 import numpy  # noqa: F401
 
 from . import _native
-from ._calibration import Calibration, simulate_calibration
+from ._calibration import Calibration, read_calibration, simulate_calibration
 from ._errors import (DeviceError, Error, InputError, OutOfMemory, ReconstructionWarning,
                       SettingsError, Timeout, UsageError)
 from ._events import Event, Events, read, simulate
+from ._frames import Frame, Frames, FrameTracks, read_frames, simulate_frame
 from ._propagation import Approach, Propagator
-from ._settings import Device, Setting, devices, settings
-from ._tracking import Prepared, Tracking
+from ._reconstruction import Prepared
+from ._settings import Device, DeviceStatus, Setting, devices, settings
+from ._tracking import Tracking
 from ._tracks import Quality, Tracks, qa
 from ._waiting import Future
 
 __version__ = _native.version
 __all__ = [
-    "Approach", "Calibration", "Device", "DeviceError", "Error", "Event", "Events", "Future",
-    "InputError", "OutOfMemory", "Prepared", "Propagator", "Quality", "ReconstructionWarning",
-    "Setting", "SettingsError", "Timeout", "Tracking", "Tracks", "UsageError", "devices", "qa",
-    "read", "settings", "simulate", "simulate_calibration"]
+    "Approach", "Calibration", "Device", "DeviceError", "DeviceStatus", "Error", "Event", "Events",
+    "Frame", "FrameTracks", "Frames", "Future", "InputError", "OutOfMemory", "Prepared",
+    "Propagator", "Quality", "ReconstructionWarning", "Setting", "SettingsError", "Timeout",
+    "Tracking", "Tracks", "UsageError", "devices", "qa", "read", "read_calibration", "read_frames",
+    "settings", "simulate", "simulate_calibration", "simulate_frame"]

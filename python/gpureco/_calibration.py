@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import os
+from collections.abc import Mapping
 
 import numpy as np
 
 from . import _native
-from ._columns import Array
+from ._columns import Array, Column, column_of
 from ._errors import InputError
-from ._settings import Path, setup_of
-
-# Each map with its last axes. The library's parts come in these orders.
-_AXES = ("field_r", "field_z", "correction_pad", "correction_drift")
-_MAPS = {"field_br": _AXES[:2], "field_bz": _AXES[:2], "correction_dx": _AXES[2:],
-         "correction_dy": _AXES[2:], "correction_dz": _AXES[2:], "gain": ()}
+from ._settings import Kind, Path, Value, setup_of
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -36,45 +33,46 @@ class Calibration:
     correction_dz: Array | None = None
     gain: Array | None = None  #: By [sector][pad], the pads row after row; 0 is a dead pad.
 
-    def _array(self, name: str) -> Array:
-        values = getattr(self, name)
-        return np.ascontiguousarray(() if values is None else values, np.float32)
-
-    def _axis(self, name: str) -> tuple[float, float, int]:
-        nodes = self._array(name)
-        if nodes.size == 0:
-            return 0, 0, 0
-        even = np.linspace(nodes.flat[0], nodes.flat[-1], nodes.size)
-        if nodes.ndim != 1 or not np.allclose(nodes, even, rtol=0, atol=1e-5 * np.ptp(even)):
-            raise InputError(f"the calibration's {name} is no list of evenly spaced nodes")
-        return float(nodes[0]), float(nodes[-1]), nodes.size
-
-    def _shape(self, name: str, setup: _native.Setup) -> tuple[int, ...]:
-        sectors, rows, pads = setup.shape()
-        outer = {"field": (), "correction": (sectors, rows), "gain": (sectors, pads)}
-        return (*outer[name.split("_")[0]], *(self._array(axis).size for axis in _MAPS[name]))
+    def _arrays(self) -> dict[str, Array]:
+        return {name: array for name, array in vars(self).items() if array is not None}
 
     def _for(self, setup: _native.Setup) -> _native.Calibration:
-        maps = [self._array(name) for name in _MAPS]
-        for name, values in zip(_MAPS, maps):
-            if values.size and values.shape != self._shape(name, setup):
-                raise InputError(f"the calibration's {name} has the shape {values.shape}, but its "
-                                 f"axes and the detector ask for {self._shape(name, setup)}")
-        return _native.Calibration(setup, [self._axis(name) for name in _AXES], maps)
+        arrays: dict[str, Column] = {}
+        for name, values in self._arrays().items():
+            try:
+                flat = column_of(np.ravel(values))
+            except ValueError as cause:
+                raise InputError(f"the calibration: '{name}' {cause}") from None
+            arrays[name] = flat if isinstance(flat, list) else flat.reshape(np.shape(values))
+        return _native.Calibration(setup, arrays)
+
+    def write(self, path: Path, detector: Path | None = None) -> None:
+        """As the HDF5 file that `--calibration` takes."""
+        setup = setup_of({"detector": detector})
+        self._for(setup).write(setup, os.fsencode(path))
 
     def __repr__(self) -> str:
-        parts = [name for name in _MAPS if getattr(self, name) is not None]
-        return f"<Calibration of {', '.join(parts) or 'nothing'}>"
+        return f"<Calibration of {', '.join(self._arrays()) or 'nothing'}>"
 
 
 def _calibration_of(native: _native.Calibration, setup: _native.Setup) -> Calibration:
-    axes, maps = native.parts()
-    made = Calibration()
-    for name, (first, last, nodes) in zip(_AXES, axes):
-        setattr(made, name, np.linspace(first, last, nodes, dtype=np.float32) if nodes else None)
-    for name, values in zip(_MAPS, maps):
-        setattr(made, name, values.reshape(made._shape(name, setup)) if values.size else None)
+    axes, (br, bz, dx, dy, dz, gain), sectors = native.arrays(setup)
+    r, z, pad, drift = (np.linspace(*axis, dtype=np.float32) for axis in axes)
+    made = Calibration(gain=gain.reshape(sectors, -1) if gain.size else None)
+    if bz.size:
+        made.field_r, made.field_z = r, z
+        made.field_br, made.field_bz = (part.reshape(r.size, z.size) for part in (br, bz))
+    if dx.size:
+        made.correction_pad, made.correction_drift = pad, drift
+        made.correction_dx, made.correction_dy, made.correction_dz = (
+            part.reshape(sectors, -1, pad.size, drift.size) for part in (dx, dy, dz))
     return made
+
+
+def read_calibration(path: Path, detector: Path | None = None) -> Calibration:
+    """The arrays of a calibration's file, to look at or to change."""
+    setup = setup_of({"detector": detector})
+    return _calibration_of(_native.read_calibration(setup, os.fsencode(path)), setup)
 
 
 def simulate_calibration(detector: Path | None = None, *, seed: int = 1, bz: float | None = None,
@@ -83,5 +81,23 @@ def simulate_calibration(detector: Path | None = None, *, seed: int = 1, bz: flo
 
     The imperfections are `field_sag`, `distortion`, `gain_spread` and `dead_pads`, all as shares.
     """
-    setup = setup_of(None, {"detector": detector, "bz": bz, "seed": seed, **imperfections}, ())
+    setup = setup_of({"detector": detector, "bz": bz, "seed": seed, **imperfections})
     return _calibration_of(_native.simulate_calibration(setup, seed), setup)
+
+
+def calibrated(setup: _native.Setup, calibration: Calibration | Path,
+               may_replace_field: bool) -> _native.Setup:
+    if isinstance(calibration, Calibration):
+        return setup.calibrated(calibration._for(setup), may_replace_field)
+    read = _native.read_calibration(setup, os.fsencode(calibration))
+    return setup.calibrated(read, may_replace_field)
+
+
+def setup_with(calibration: Calibration | Path | None, values: Mapping[str, Value | None],
+               foreign: tuple[str, ...] = (), *, config: Path | None = None,
+               kind: Kind = "events") -> _native.Setup:
+    """Like `setup_of`. The calibration stands in for any that the settings name."""
+    if calibration is not None:
+        values = {**values, "input.calibration": ""}
+    setup = setup_of(values, foreign, config=config, kind=kind)
+    return calibrated(setup, calibration, may_replace_field=False) if calibration else setup

@@ -14,7 +14,7 @@ Array = npt.NDArray[Any]
 Table = Any  #: A DataFrame, a structured array, an Arrow table, or a mapping from names to arrays.
 Column = Union[Array, list[str]]
 
-_NATIVE = frozenset(map(np.dtype, ("f4", "f8", "u2", "i4", "u4", "i8")))
+_NATIVE = frozenset(map(np.dtype, ("f4", "f8", "u1", "u2", "i4", "u4", "i8")))
 
 
 def names_in(table: Table, place: str) -> list[Any]:
@@ -29,7 +29,7 @@ def names_in(table: Table, place: str) -> list[Any]:
     return list(names)
 
 
-def _column_of(values: Any) -> Column:
+def column_of(values: Any) -> Column:
     """A missing value becomes NaN. Raises ValueError with what is wrong."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(values.mask, np.nan, values.data)
@@ -63,7 +63,7 @@ def columns_of(table: Table, place: str,
         try:
             if names.count(name) > 1:
                 raise ValueError("is there twice; rename one")
-            column = _column_of(table[key])
+            column = column_of(table[key])
             first, other = next(iter(columns.items()), (name, column))
             if len(column) != len(other):
                 raise ValueError(f"has the length {len(column)}, but '{first}' has {len(other)}")

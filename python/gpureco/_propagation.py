@@ -8,10 +8,10 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _native
-from ._calibration import Calibration
+from ._calibration import Calibration, setup_with
 from ._columns import Array
 from ._errors import InputError
-from ._settings import Path, setup_of
+from ._settings import Path
 from ._tracks import TRACK, Tracks
 
 Direction = Literal["nearest", "forward", "backward"]
@@ -38,16 +38,18 @@ class Propagator:
 
     A target is one for all tracks, or an array with one for each. The result has a row for each
     track, with NaN in the state of one that does not get there within `max_arc`, in cm in the
-    transverse plane. `mass` is in GeV/c^2. With a field map in `calibration`, `bz` is needed only
-    to scale that to another field at the origin.
+    transverse plane. `mass` is in GeV/c^2. A field map in `calibration` takes the place of `bz`.
     """
 
     def __init__(self, detector: Path | None = None, *, bz: float | None = None,
-                 calibration: Calibration | None = None, material: bool = True,
+                 calibration: Calibration | Path | None = None, material: bool = True,
                  max_arc: float = 2000) -> None:
-        setup = setup_of(None, {"detector": detector, "bz": bz}, ())
-        self._native = _native.Propagator(setup, calibration._for(setup) if calibration else None)
+        self._take(setup_with(calibration, {"detector": detector, "bz": bz}), material, max_arc)
+
+    def _take(self, setup: _native.Setup, material: bool, max_arc: float) -> Propagator:
+        self._native = _native.Propagator(setup)
         self._way = material, max_arc
+        return self
 
     def _options(self, mass: float, direction: Direction) -> _native.PropagationOptions:
         if direction not in _DIRECTIONS:

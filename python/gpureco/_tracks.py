@@ -6,7 +6,7 @@ import copy
 import html
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from . import _native
 from ._columns import Array, columns_of
 from ._errors import InputError, UsageError, pass_on
 from ._events import Event
+
+T = TypeVar("T", bound="Tracks")
 
 _PARAMETERS = ("y", "z", "snp", "tgl", "qpt")
 _COVARIANCE = [f"cov_{a}_{b}" for i, a in enumerate(_PARAMETERS) for b in _PARAMETERS[:i + 1]]
@@ -24,8 +26,8 @@ TRACK = np.dtype([*((name, "f4") for name in ("x", "y", "z", "px", "py", "pz")),
                   *((name, "f4") for name in _COVARIANCE),
                   ("first_cluster", "u4"), ("cluster_count", "u4")])
 
-#: The library's struct Residual.
-RESIDUAL = np.dtype([*((name, "f4") for name in ("y", "z", "sigma_y", "sigma_z", "fit_sigma_y",
+#: The library's struct Residual, likewise.
+RESIDUAL = np.dtype([*((name, "f4") for name in ("dy", "dz", "sigma_y", "sigma_z", "fit_sigma_y",
                                                  "fit_sigma_z", "slope_y", "slope_z", "drift")),
                      ("row", "u2"), ("status", "u2")])
 
@@ -39,7 +41,7 @@ class Origin(NamedTuple):
     setup: _native.Setup
     input: _native.Input
     results: _native.Results
-    event: Event | None  #: Without its columns.
+    event: Event | None  #: For its truth, unless `input` has that.
 
 
 class Tracks:
@@ -55,12 +57,13 @@ class Tracks:
     """
 
     def __init__(self, array: Array, all_cluster_ids: Array, name: str, backend: str,
-                 origin: Origin | None = None) -> None:
+                 device_id: str, origin: Origin | None = None) -> None:
         self.array = array  #: Structured, with a row for each track.
         #: `first_cluster` and `cluster_count` give each track's part of it.
         self.all_cluster_ids = all_cluster_ids
         self.name = name  #: Of the event.
         self.backend = backend  #: That made them; after a fallback it is "cpu".
+        self.device_id = device_id  #: Within that backend.
         self._origin = origin
         self._beside: dict[str, Array] = {}  # Further columns.
         self._refit: tuple[Array, Array] | None = None  # The outer ends, and all residuals.
@@ -88,11 +91,15 @@ class Tracks:
         return self._with(self._refitted()[0])
 
     def residuals(self, track: int | None = None) -> Array:
-        """With `refit=True`: a row for each of `cluster_ids(track)`, or of `all_cluster_ids`."""
+        """With `refit=True`: a row for each of `cluster_ids(track)`, or of `all_cluster_ids`.
+
+        `dy` and `dz` are the cluster less the fit of the others, `sigma_y` and `sigma_z` their
+        errors, and `status` is 1 if the fit used it. docs/analysis.md has all the columns.
+        """
         residuals = self._refitted()[1]
         return residuals if track is None else residuals[self._clusters_of(track)]
 
-    def _with(self, array: Array, rows: Any = slice(None)) -> Tracks:
+    def _with(self: T, array: Array, rows: Any = slice(None)) -> T:
         """These rows, with other states."""
         other = copy.copy(self)
         other.array = array
@@ -115,7 +122,7 @@ class Tracks:
     def __getitem__(self, which: int) -> np.void: ...
 
     @overload
-    def __getitem__(self, which: slice | list[int] | Array) -> Tracks: ...
+    def __getitem__(self: T, which: slice | list[int] | Array) -> T: ...
 
     def __getitem__(self, which: Any) -> Any:
         if isinstance(which, str) and which not in self.keys():
@@ -178,7 +185,7 @@ class Quality(dict[str, Any]):
 
 
 def qa(results: Tracks | Iterable[Tracks]) -> Quality:
-    """Compares tracks with the truth of their events: efficiency, clones, fakes, resolutions.
+    """Compares tracks with the truth of their events or frames: efficiency, fakes, resolutions.
 
         quality = gpureco.qa(tracking.map(gpureco.simulate(seed=seed) for seed in range(10)))
         quality["efficiency"], quality["by_pt"]

@@ -17,6 +17,7 @@ from . import _native
 from ._errors import UsageError, warn
 
 T = TypeVar("T")
+E = TypeVar("E", bound=_native.Engine)
 
 PATIENCE_AT_EXIT = 3.0  # Seconds without any progress, after which a device is left behind.
 _PAUSE = 0.002
@@ -66,7 +67,7 @@ class _Process:
     def __init__(self) -> None:
         self.engines: set[_native.Engine] = set()
         self.dropped: set[_native.Engine] = set()  # By their owners, with work in flight.
-        self.openings: set[Future[_native.Engine]] = set()
+        self.calls: dict[Future[Any], _native.Engine | None] = {}  # That `call_beside` has begun.
         self.has_failed_device = False
         self.mailbox = _native.Mailbox()
         self.unsettled: dict[int, tuple[Future[Any], Callable[[], Any]]] = {}
@@ -101,18 +102,31 @@ def future_of(pending: _native.Pending, finish: Callable[[], T]) -> Future[T]:
     return future
 
 
-def open_engine(setup: _native.Setup) -> _native.Engine:
-    """A driver may take long to build the kernels, so that runs beside the thread of Ctrl-C."""
-    for engine in list(_process.dropped):
-        drop(engine)
-    opening: Future[_native.Engine] = Future()
-    _process.openings.add(opening)
-    opening.add_done_callback(lambda _: _process.openings.discard(opening))
-    threading.Thread(target=opening._settle, args=[lambda: _native.Engine(setup)],
-                     daemon=True).start()
-    engine = opening.result()
+def call_beside(call: Callable[[], T], engine: _native.Engine | None) -> T:
+    """Makes a long call on another thread, so that Ctrl-C ends the wait for it."""
+    def call_and_leave() -> T:
+        try:
+            return call()
+        finally:
+            del calls[future]
+
+    future: Future[T] = Future()
+    calls = _process.calls
+    calls[future] = engine
+    threading.Thread(target=future._settle, args=[call_and_leave], daemon=True).start()
+    return future.result()
+
+
+def open_engine(kind: Callable[[_native.Setup], E], setup: _native.Setup) -> E:
+    for dropped in list(_process.dropped):
+        drop(dropped)
+    engine = call_beside(lambda: kind(setup), None)  # A driver may take long to build the kernels.
     _process.engines.add(engine)
     return engine
+
+
+def _unfinished(engine: _native.Engine) -> int:
+    return engine.unfinished() + list(_process.calls.values()).count(engine)
 
 
 def _finalize(engine: _native.Engine) -> None:
@@ -126,7 +140,7 @@ def close(engine: _native.Engine, futures: list[Future[Any]]) -> None:
     """Waits for its work, and then for those futures to have their values."""
     if engine not in _process.engines:
         return
-    while engine.unfinished():
+    while _unfinished(engine):
         time.sleep(_PAUSE)
     _finalize(engine)
     if threading.current_thread() is not _process.settler:
@@ -135,7 +149,7 @@ def close(engine: _native.Engine, futures: list[Future[Any]]) -> None:
 
 def drop(engine: _native.Engine) -> None:
     """Closes it now if that takes no wait, and else at the next opening or at exit."""
-    if engine in _process.engines and engine.unfinished():
+    if engine in _process.engines and _unfinished(engine):
         _process.dropped.add(engine)
     elif engine in _process.engines:
         _finalize(engine)
@@ -146,7 +160,7 @@ def _finish_work(patience: float) -> int:
     seen, since = -1, 0.0
     while True:
         engines = list(_process.engines)
-        unfinished = sum(engine.unfinished() for engine in engines)
+        unfinished = sum(map(_unfinished, engines))
         progress = sum(engine.progress() for engine in engines)
         if progress != seen or not unfinished:
             seen, since = progress, time.monotonic()
@@ -167,7 +181,7 @@ def _leave() -> None:
         if not unfinished:
             for engine in list(_process.engines):
                 _finalize(engine)
-            is_clean = not (_process.openings or _process.has_failed_device)
+            is_clean = not (_process.calls or _process.has_failed_device)
     finally:
         if not is_clean:
             _native.skip_drivers_at_exit(list(_process.engines))

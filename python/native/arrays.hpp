@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "Standalone/Io/table.hpp"
+#include "Standalone/Io/flat_file.hpp"
 #include "python/native/binding.hpp"
 
 namespace gpureco::python {
@@ -35,6 +35,11 @@ py::object array_of(std::vector<T> numbers) {
   return array_of(Memory(std::move(numbers)), py::format_descriptor<T>::format());
 }
 
+template <class T>
+py::object array_of(const HostBuffer<const T>& numbers) {
+  return array_of(Memory(numbers.owner(), numbers.span()), py::format_descriptor<T>::format());
+}
+
 /// A copy of a contiguous array, whose elements must have the size of a T.
 template <class T>
 std::vector<T> elements_in(const py::buffer_info& array) {
@@ -48,7 +53,13 @@ std::vector<T> elements_in(const py::buffer_info& array) {
 /// The arrays take over the table's memory.
 py::dict columns_of(io::Table table);
 
-/// Each column is a list of texts, or a contiguous array of one of the types of `io::Type`.
+/// Each column is a list of texts, or a contiguous array of u8 or a type of `io::Type`.
 io::Table table_of(const py::dict& columns, std::string place);
+
+py::dict dict_of(const io::Attributes& attributes);
+
+/// Contiguous arrays, or lists of texts, for the readers of files. It must end with the GIL held.
+io::FlatFile flat_file_of(const py::dict& arrays, io::Attributes attributes, std::string place,
+                          io::ReadLimits limits = {});
 
 }  // namespace gpureco::python

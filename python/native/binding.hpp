@@ -56,7 +56,11 @@ py::str text_of(std::string_view bytes);
 void bind_arrays(py::module_& module);
 void bind_setup(py::module_& module);
 void bind_calibration(py::module_& module);
+void bind_events(py::module_& module);
+void bind_frames(py::module_& module);
+void bind_results(py::module_& module);
+void bind_engines(py::module_& module);
+void bind_survey(py::module_& module);
 void bind_propagation(py::module_& module);
-void bind_engine(py::module_& module);
 
 }  // namespace gpureco::python

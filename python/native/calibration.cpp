@@ -1,8 +1,6 @@
 // A calibration, as arrays by name.
-#include "Kernels/Tpc/calibration.hpp"
-
+#include "Standalone/Tpc/frames/files.hpp"
 #include "Standalone/Tpc/settings.hpp"
-#include "Standalone/Tpc/simulation/imperfections.hpp"
 #include "python/native/arrays.hpp"
 #include "python/native/setup.hpp"
 
@@ -10,54 +8,46 @@ namespace gpureco::python {
 namespace {
 
 using tpc::Calibration;
-using AxisNumbers = std::tuple<float, float, unsigned>;
-using Axes = std::array<AxisNumbers, 4>;
 
-/// Both are in the order in which _calibration.py names them.
-auto axes_in(auto& c) {
-  return std::array{&c.field.r, &c.field.z, &c.correction.pad, &c.correction.drift};
-}
-auto maps_in(auto& c) {
-  return std::array{&c.field.br,      &c.field.bz,      &c.correction.dx,
-                    &c.correction.dy, &c.correction.dz, &c.gains};
+Calibration calibration_in(const Setup& setup, const py::dict& arrays) {
+  return tpc::app::read_calibration(flat_file_of(arrays, {}, "the calibration"), setup.detector);
 }
 
-std::shared_ptr<Calibration> calibration_of(const Setup& setup, const Axes& axes,
-                                            const py::list& maps) {
-  auto calibration = std::make_shared<Calibration>();
-  for (std::size_t i = 0; tpc::Axis* const axis : axes_in(*calibration)) {
-    std::tie(axis->first, axis->last, axis->nodes) = axes[i++];
-  }
-  for (std::size_t i = 0; std::vector<float>* const map : maps_in(*calibration)) {
-    *map = elements_in<float>(maps[i++].cast<py::buffer>().request());
-  }
-  validate(*calibration, setup.detector());
-  return calibration;
-}
-
-py::tuple parts_of(const std::shared_ptr<Calibration>& calibration) {
+/// As its file has them, but that they are flat, and that an axis is its ends and count.
+py::tuple arrays_of(const std::shared_ptr<Calibration>& calibration, const Setup& setup) {
+  auto& [field, correction, gains] = *calibration;
   py::list axes;
   py::list maps;
-  for (const tpc::Axis* axis : axes_in(*calibration)) {
-    axes.append(py::make_tuple(axis->first, axis->last, axis->nodes));
+  for (const tpc::Axis& axis : {field.r, field.z, correction.pad, correction.drift}) {
+    axes.append(py::make_tuple(axis.first, axis.last, axis.nodes));
   }
-  for (std::vector<float>* map : maps_in(*calibration)) {
+  for (auto* map : {&field.br, &field.bz, &correction.dx, &correction.dy, &correction.dz, &gains}) {
     maps.append(array_of(Memory(calibration, std::span(*map)), "f"));
   }
-  return py::make_tuple(axes, maps);
+  return py::make_tuple(axes, maps, 2 * setup.detector.sectors);
 }
 
-Calibration simulated(const Setup& setup, std::uint64_t seed) {
-  return simulate_calibration(setup.detector(), tpc::app::imperfections_of(setup.settings), seed);
+Calibration calibration_from(const Setup& setup, const std::string& path) {
+  return tpc::app::read_calibration(path, setup.detector);
+}
+
+Calibration made_up(const Setup& setup, std::uint64_t seed) {
+  return simulate_calibration(setup.detector, tpc::app::imperfections_of(setup.settings), seed);
+}
+
+void write_to(const Calibration& calibration, const Setup& setup, const std::string& path) {
+  tpc::app::write_calibration(path, calibration, setup.detector);
 }
 
 }  // namespace
 
 void bind_calibration(py::module_& module) {
   py::class_<Calibration, std::shared_ptr<Calibration>>(module, "Calibration")
-      .def(py::init(&calibration_of))
-      .def("parts", parts_of);
-  module.def("simulate_calibration", simulated, releases_gil);
+      .def(py::init(&calibration_in))
+      .def("arrays", arrays_of)
+      .def("write", write_to, releases_gil);
+  module.def("read_calibration", calibration_from, releases_gil);
+  module.def("simulate_calibration", made_up, releases_gil);
 }
 
 }  // namespace gpureco::python

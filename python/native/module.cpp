@@ -81,8 +81,12 @@ PYBIND11_MODULE(_native, module) {
   bind_arrays(module);
   bind_setup(module);
   bind_calibration(module);
+  bind_events(module);
+  bind_frames(module);
+  bind_results(module);
+  bind_engines(module);
+  bind_survey(module);
   bind_propagation(module);
-  bind_engine(module);
 }
 
 }  // namespace gpureco::python

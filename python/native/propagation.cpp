@@ -87,17 +87,17 @@ py::tuple approach_all(const Propagator& propagator, const py::buffer& firsts,
   return py::make_tuple(Memory(std::move(a)), Memory(std::move(b)), Memory(std::move(numbers)));
 }
 
-Propagator propagator_for(const Setup& setup, const tpc::Calibration* calibration) {
+Propagator propagator_for(const Setup& setup) {
   const double bz = tpc::app::field_of(setup.settings);
-  if (calibration == nullptr || calibration->field.empty()) return {setup.detector(), bz};
-  tpc::FieldMap field = calibration->field;
-  if (setup.settings.entries().contains("tpc.bz")) {  // As the tracker does after a change.
-    const auto factor = static_cast<float>(bz) / central_field(field);
+  tpc::FieldMap field = setup.calibration->field;
+  if (field.empty()) return {setup.detector, bz};
+  // The tracker's map too scales with a change of the field.
+  if (const float central = central_field(field); central != 0) {
     for (std::vector<float>* part : {&field.br, &field.bz}) {
-      for (float& value : *part) value *= factor;
+      for (float& value : *part) value *= static_cast<float>(bz) / central;
     }
   }
-  return {setup.detector(), field};
+  return {setup.detector, field};
 }
 
 }  // namespace

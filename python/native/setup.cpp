@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "Standalone/Io/detail/columns/checks.hpp"
-#include "Standalone/Io/detail/events/event_list.hpp"
-#include "Standalone/Io/detail/hdf5/stored_table.hpp"
-#include "Standalone/Runner/detail/output/page.hpp"
+#include "Standalone/Tpc/frame_workflow.hpp"
+#include "Standalone/Tpc/frames/files.hpp"
 #include "Standalone/Tpc/settings.hpp"
 #include "Standalone/Tpc/workflow.hpp"
-#include "python/native/arrays.hpp"
 
 namespace gpureco::python {
 namespace {
@@ -17,10 +14,18 @@ using namespace py::literals;
 using runner::detail::Program;
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
-const Program& tpc_program() {
-  static const Program program(tpc::app::Workflow::description(),
-                               runner::detail::make_workflow<tpc::app::Workflow>);
-  return program;
+/// For "events", or for frames of "digits" or "clusters".
+const Program& program_for(std::string_view kind) {
+  using namespace tpc::app;
+  using runner::detail::make_workflow;
+  static const runner::detail::Offer all[] = {
+      {Workflow::description(), make_workflow<Workflow>},
+      {FramesOfDigits::description(), make_workflow<FramesOfDigits>},
+      {FramesOfClusters::description(), make_workflow<FramesOfClusters>}};
+  static const Program programs[] = {{all[0].description, all[0].make, all},
+                                     {all[1].description, all[1].make, all},
+                                     {all[2].description, all[2].make, all}};
+  return programs[kind == "events" ? 0 : kind == "digits" ? 1 : 2];
 }
 
 Settings checked(Settings settings, const Program& program) {
@@ -33,10 +38,28 @@ Settings with(Settings settings, const Pairs& values) {
   return settings;
 }
 
+std::shared_ptr<Setup> make_setup(const std::string& kind, const io::Texts& files,
+                                  const Pairs& values) {
+  namespace option = tpc::app::option;
+  const WithoutGil released;
+  Settings settings;
+  for (const std::string& file : files) settings.load_file(file);
+  settings = with(settings, values);
+  if (kind != "events") settings.set(option::from.key, kind);
+  const std::string file = settings.text(option::calibration);
+  if (!file.empty()) settings.set(option::calibration.key, "");
+  auto setup =
+      std::make_shared<Setup>(program_for(kind), settings, std::make_shared<tpc::Calibration>(),
+                              std::make_shared<Messages>());
+  if (file.empty()) return setup;
+  return setup->calibrated(
+      std::make_shared<tpc::Calibration>(tpc::app::read_calibration(file, setup->detector)), false);
+}
+
 py::list described_settings() {
   constexpr std::array types = {"flag", "integer", "real", "bytes", "choice", "text"};
   py::list all;
-  for (const SettingsTable table : tpc_program().all_tables()) {
+  for (const SettingsTable table : program_for("events").all_tables()) {
     for (const Setting& s : table) {
       all.append(py::make_tuple(s.key, s.option, types.at(static_cast<std::size_t>(s.type)),
                                 s.preset, accepted_values(s), s.help));
@@ -57,14 +80,6 @@ py::dict values_in(const Setup& setup) {
   return values;
 }
 
-/// The sectors of both sides, the rows, and the pads of a sector.
-std::array<std::size_t, 3> shape_of(const Setup& setup) {
-  const tpc::Detector detector = setup.detector();
-  std::size_t pads = 0;
-  for (const tpc::PadRow& row : detector.rows) pads += row.pads;
-  return {std::size_t{2} * detector.sectors, detector.rows.size(), pads};
-}
-
 py::list devices(const Setup& setup) {
   const std::vector<DeviceInfo> found = [&] {
     const WithoutGil released;
@@ -73,108 +88,6 @@ py::list devices(const Setup& setup) {
   py::list all;
   for (const DeviceInfo& device : found) all.append(dict_of(device));
   return all;
-}
-
-/// Whether the input has a use for each of these columns.
-std::vector<bool> wanted(const Setup& setup, const io::Texts& names) {
-  std::vector<bool> used;
-  for (const auto* column : io::detail::match_columns(names, setup.reading.layout.input)) {
-    used.push_back(column != nullptr);
-  }
-  return used;
-}
-
-py::dict truth_of(std::vector<io::Table> tables, const io::Layout& layout) {
-  py::dict truth;
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    truth[text_of(layout.truth.at(i).name)] = columns_of(std::move(tables[i]));
-  }
-  return truth;
-}
-
-py::tuple simulate(const Setup& setup, std::uint64_t seed) {
-  std::vector<io::Table> tables = [&] {
-    const WithoutGil released;
-    return setup.workflow->simulate(seed);
-  }();
-  const py::dict input = columns_of(std::move(tables.front()));
-  tables.erase(tables.begin());
-  return py::make_tuple(
-      input, truth_of(std::move(tables), setup.program.layout),
-      text_of(runner::detail::ini_of(setup.settings, setup.program.generation())));
-}
-
-/// The event's settings are an INI text, which `origin` names.
-py::str objection_to(const Setup& setup, const std::string& origin, const std::string& ini) {
-  const io::Source source{.name = origin,
-                          .file = origin,
-                          .read_truth = [] { return std::vector<io::Table>(); },
-                          .settings_file = origin,
-                          .read_settings = [&] { return ini; }};
-  return text_of(setup.workflow->check(source, {}));
-}
-
-template <class Read>
-auto reading(const Read& read) {
-  const WithoutGil released;
-  return read ? read() : decltype(read()){};
-}
-
-/// The file that tells how the event was made, and its text. That of another program is no error.
-py::tuple settings_of(const io::Source& source) try {
-  return py::make_tuple(text_of(source.settings_file), text_of(reading(source.read_settings)));
-} catch (const Error&) {
-  return py::make_tuple("", "");
-}
-
-/// The analyses of a run, as the binary has them with --qa, with --report, or with neither.
-class Survey {
- public:
-  Survey(const Setup& setup, bool qa, bool page)
-      : program_(setup.program), analyses_(setup.workflow->analyses({qa, page, setup.log})) {}
-
-  /// `truth` has the columns of each of the layout's tables, or nothing.
-  void add(runner::Input input, const Results& results, const py::dict& truth) {
-    std::vector<io::Table> tables;
-    for (const io::TableFormat& format : program_.layout.truth) {
-      if (truth.empty()) break;
-      const std::string place = fmt::format("{}, truth['{}']", input.name, format.name);
-      if (!truth.contains(format.name)) throw Error(ErrorKind::input, place + " is missing");
-      tables.push_back(io::detail::in_format(table_of(truth[format.name.c_str()], place), format));
-    }
-    input.truth = [&] { return tables; };
-    const WithoutGil released;
-    for (const auto& analysis : analyses_) analysis->add(input, results);
-  }
-
-  /// For each analysis its text, its two JSON objects and its error.
-  py::list conclude(const io::Texts& names) {
-    py::list all;
-    for (const auto& analysis : analyses_) {
-      const auto [text, json, page_json, error] = analysis->conclude(names);
-      all.append(py::make_tuple(text_of(text), text_of(json), text_of(page_json), text_of(error)));
-    }
-    return all;
-  }
-
-  [[nodiscard]] std::string page(const std::string& data) const {
-    return runner::detail::page_of(program_.page, data);
-  }
-
- private:
-  const Program& program_;
-  std::vector<std::unique_ptr<runner::Analysis>> analyses_;
-};
-
-void bind_sources(py::module_& module) {
-  using io::Source;
-  py::class_<Source>(module, "Source")
-      .def_property_readonly("name", [](const Source& s) { return text_of(s.name); })
-      .def("read", [](const Source& s) { return columns_of(reading(s.read)); })
-      .def("settings", settings_of)
-      .def("read_truth", [](const Source& s, const Setup& setup) {
-        return truth_of(reading(s.read_truth), setup.program.layout);
-      });
 }
 
 }  // namespace
@@ -197,9 +110,12 @@ py::list Messages::take() {
   return all;
 }
 
-Setup::Setup(Settings given, std::shared_ptr<Messages> kept)
-    : program(tpc_program()),
+Setup::Setup(const Program& of, Settings given, Calibration measured,
+             std::shared_ptr<Messages> kept)
+    : program(of),
       settings(checked(std::move(given), program)),
+      calibration(std::move(measured)),
+      detector(tpc::detector(settings.text(tpc::app::option::detector))),
       workflow(program.make_workflow(settings)),
       messages(std::move(kept)),
       log(LogLevel::info, sink()),
@@ -209,26 +125,24 @@ Setup::Setup(Settings given, std::shared_ptr<Messages> kept)
         return options;
       }()) {}
 
-tpc::Detector Setup::detector() const {
-  return tpc::detector(settings.text(tpc::app::option::detector));
+std::shared_ptr<Setup> Setup::calibrated(Calibration other, bool may_replace) const {
+  Settings changed = settings;
+  changed.set(tpc::app::option::calibration.key, "");  // Being given, it silences a warning.
+  if (const tpc::FieldMap& field = other->field; !field.empty()) {
+    const double bz = tpc::app::field_of(settings);
+    const bool is_given = settings.entries().contains("tpc.bz");
+    if (is_given && !may_replace && !tpc::app::is_same_field(bz, field)) {
+      throw Error(ErrorKind::settings,
+                  fmt::format("bz is {}, but the field map has {} T at the origin; leave it out to "
+                              "take the map's",
+                              bz, central_field(field)));
+    }
+    changed.set("tpc.bz", fmt::format("{}", central_field(field)));
+  }
+  return std::make_shared<Setup>(program, changed, std::move(other), messages);
 }
 
 LogSink Setup::sink() const { return std::bind_front(&Messages::add, messages); }
-
-void Setup::prepare(runner::Input& input) const {
-  const io::TableFormat& format = reading.layout.input;
-  input.rows = input.table.rows();
-  if (input.rows > reading.max_rows) {
-    io::detail::fail_on(input.table,
-                        fmt::format("it has more {} than {}", format.name,
-                                    io::detail::limit_text(reading.max_rows, reading.limit_key)));
-  }
-  io::detail::check_single_event(input.table, reading, log);
-  input.table = io::detail::in_format(std::move(input.table), format);
-  workflow->prepare(input);
-  input.pin = {};
-  if (!input.warning.empty()) log.warning(input.warning);
-}
 
 py::dict dict_of(const DeviceInfo& device) {
   py::dict properties;
@@ -241,36 +155,19 @@ py::dict dict_of(const DeviceInfo& device) {
 void bind_setup(py::module_& module) {
   module.def("described_settings", described_settings);
   py::class_<Setup, std::shared_ptr<Setup>>(module, "Setup")
-      .def(py::init([](const io::Texts& files, const Pairs& values) {
-        Settings settings;
-        for (const std::string& file : files) settings.load_file(file);
-        return std::make_shared<Setup>(with(settings, values), std::make_shared<Messages>());
-      }))
+      .def(py::init(&make_setup))
       .def("changed",
-           [](const Setup& setup, const Pairs& values) {
-             return std::make_shared<Setup>(with(setup.settings, values), setup.messages);
+           [](const Setup& s, const Pairs& values) {
+             return std::make_shared<Setup>(s.program, with(s.settings, values), s.calibration,
+                                            s.messages);
+           })
+      .def("calibrated",
+           [](const Setup& setup, std::shared_ptr<tpc::Calibration> calibration, bool may_replace) {
+             return setup.calibrated(std::move(calibration), may_replace);
            })
       .def("values", values_in)
       .def("take_messages", [](const Setup& setup) { return setup.messages->take(); })
-      .def("shape", shape_of)
-      .def("devices", devices)
-      .def("wanted", wanted)
-      .def("simulate", simulate)
-      .def("objection_to", objection_to)
-      .def(
-          "list_events",
-          [](const Setup& setup, const io::Texts& paths, bool of_any_detector) {
-            io::detail::ReadOptions options = setup.reading;
-            if (of_any_detector) options.layout = setup.program.layout;
-            return io::detail::list_events(paths, options, setup.log);
-          },
-          releases_gil);
-  bind_sources(module);
-  py::class_<Survey>(module, "Survey")
-      .def(py::init<const Setup&, bool, bool>(), "setup"_a, "qa"_a, "page"_a)
-      .def("add", &Survey::add)
-      .def("conclude", &Survey::conclude)
-      .def("page", &Survey::page);
+      .def("devices", devices);
 }
 
 }  // namespace gpureco::python

@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "Kernels/Tpc/detector.hpp"
+#include "Kernels/Tpc/calibration.hpp"
 #include "Standalone/Runner/detail/cli/program.hpp"
 #include "python/native/binding.hpp"
 
@@ -22,17 +22,24 @@ class Messages {
   std::deque<std::pair<LogLevel, std::string>> waiting_;
 };
 
-/// Checked settings, and the workflow that they give.
+/// Checked settings, a calibration, and the workflow that they give.
 struct Setup {
-  Setup(Settings given, std::shared_ptr<Messages> kept);
+  using Calibration = std::shared_ptr<const tpc::Calibration>;
 
-  [[nodiscard]] tpc::Detector detector() const;
+  /// `given` names no calibration file: the workflow would read it again at every change.
+  Setup(const runner::detail::Program& of, Settings given, Calibration measured,
+        std::shared_ptr<Messages> kept);
+
+  /// With the field of its map, if it has one. Unless that `may_replace` a given one, they must
+  /// agree.
+  [[nodiscard]] std::shared_ptr<Setup> calibrated(Calibration other, bool may_replace) const;
+  [[nodiscard]] bool is_for_frames() const { return workflow->own_files() != nullptr; }
   [[nodiscard]] LogSink sink() const;
-  /// The checks that a file's event gets, and the workflow's preparation.
-  void prepare(runner::Input& input) const;
 
   const runner::detail::Program& program;
   const Settings settings;
+  const Calibration calibration;  ///< Never null.
+  const tpc::Detector detector;
   const std::unique_ptr<const runner::Workflow> workflow;
   const std::shared_ptr<Messages> messages;
   const Logger log;

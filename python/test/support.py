@@ -1,11 +1,13 @@
 """Ways to run the binary and other interpreters."""
 
+import csv
 import os
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,3 +51,15 @@ def script(text, python=sys.executable, **options):
 def bits(tracks):
     assert len(tracks) > 0
     return tracks.array.tobytes(), [list(tracks.cluster_ids(i)) for i in range(len(tracks))]
+
+
+def assert_equal_to_file(table, path):
+    """The two have the same columns, and those the same bits."""
+    with open(path, newline="") as file:
+        rows = list(csv.DictReader(file))
+    written = {name: [row[name] for row in rows] for name in rows[0]}
+    if "cluster_ids" in written:
+        assert [list(map(int, ids.split())) for ids in written.pop("cluster_ids")] == bits(table)[1]
+    assert set(written) == set(table.keys()) - {"first_cluster", "cluster_count"}
+    for name, cells in written.items():
+        assert np.array(cells, table[name].dtype).tobytes() == table[name].tobytes(), name

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import gpureco
-from support import ALICE, ROOT, analysis_python, need, run
+from support import (ALICE, ROOT, analysis_python, assert_equal_to_file, binary, need, need_module,
+                     run)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -63,22 +64,41 @@ def test_a_bad_target_names_its_cause(tracking, tracks, call, cause):
 def test_a_field_map_bends_as_its_field_does(tracks):
     uniform = gpureco.Calibration(field_r=np.linspace(0, 300, 3), field_z=np.linspace(-300, 300, 4),
                                   field_br=np.zeros((3, 4)), field_bz=np.full((3, 4), 0.25))
-    for options, bz in ({}, 0.25), ({"bz": 0.5}, 0.5):
-        mapped = gpureco.Propagator(calibration=uniform, **options).to_radius(tracks, 200)
+    tracking = gpureco.Tracking(backend="cpu", calibration=uniform)
+    as_given = tracking.propagator()
+    tracking.change(bz=0.5)
+    for bz, propagator in [(0.25, gpureco.Propagator(calibration=uniform)), (0.25, as_given),
+                           (0.5, tracking.propagator())]:
         plain = gpureco.Propagator(bz=bz).to_radius(tracks, 200)
+        mapped = propagator.to_radius(tracks, 200)
         assert np.allclose(positions(mapped), positions(plain), atol=0.01)
+    with pytest.raises(gpureco.SettingsError, match="0.25 T at the origin"):
+        gpureco.Propagator(bz=0.5, calibration=uniform)
+
+
+def test_events_take_a_calibration_as_in_the_binary():
+    need_module("hdf5")
+    calibration = gpureco.simulate_calibration(bz=-0.4)
+    calibration.write("calibration.h5")
+    binary("run --simulate 1 --particles 10 --calibration calibration.h5 -o tracks --backend cpu")
+    event = gpureco.simulate(particles=10, calibration=calibration)
+    tracking = gpureco.Tracking(backend="cpu")
+    tracking.calibrate("calibration.h5")
+    assert tracking.settings["tpc.bz"] == pytest.approx(-0.4)
+    assert_equal_to_file(tracking.run(event), "tracks/event1.tracks.csv")
 
 
 def test_a_bad_calibration_names_its_cause():
     made = gpureco.simulate_calibration(dead_pads=0.1)
     assert made.correction_dx.shape[:2] == (36, 152) and 0.08 < np.mean(made.gain == 0) < 0.12
     for change, cause in [({"gain": made.gain.T}, "gain has the shape"),
-                          ({"gain": -made.gain}, "gain"),
+                          ({"gain": -made.gain}, "gain"), ({"gain": ["one"]}, "no numbers"),
+                          ({"field_z": None}, "missing 'field_z'"),
                           ({"field_r": made.field_r**2}, "evenly spaced"),
                           ({"field_bz": made.field_bz * np.nan}, "field")]:
         with pytest.raises(gpureco.InputError, match=cause):
             gpureco.Propagator(calibration=dataclasses.replace(made, **change))
-    with pytest.raises(gpureco.InputError, match="the detector ask for"):
+    with pytest.raises(gpureco.InputError, match="of the detector alice-run1"):
         gpureco.Propagator("alice-run1", calibration=made)
 
 

@@ -1,7 +1,6 @@
 """Results, input, settings, files, QA and the display."""
 
 import contextlib
-import csv
 import gc
 import json
 import os
@@ -14,20 +13,10 @@ import numpy as np
 import pytest
 
 import gpureco
-from support import ROOT, analysis_python, binary, bits, need, need_module, script
+from support import (ROOT, analysis_python, assert_equal_to_file, binary, bits, need, need_module,
+                     script)
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def assert_equal_to_file(tracks, path):
-    with open(path, newline="") as file:
-        rows = list(csv.DictReader(file))
-    assert len(rows) == len(tracks) > 0
-    assert [*tracks.keys()[:-2], "cluster_ids"] == list(rows[0])
-    for name in tracks.keys()[:-2]:
-        written = np.array([row[name] for row in rows], tracks[name].dtype)
-        assert written.tobytes() == tracks[name].tobytes(), name
-    assert [list(map(int, row["cluster_ids"].split())) for row in rows] == bits(tracks)[1]
 
 
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
@@ -47,6 +36,31 @@ def test_tracks_have_the_bits_of_the_binary(backend):
         assert_equal_to_file(tracks, f"tracks/{tracks.name}.tracks.csv")
     simulated = gpureco.simulate("alice-run1", bz=-0.5, particles=10)
     assert_equal_to_file(tracking.run(simulated), "tracks/event1.tracks.csv")
+
+
+def test_residuals_and_outer_ends_have_the_bits_of_the_binary(tracking):
+    binary("generate events --particles 10")
+    binary("run events --refit --output tracks --backend cpu")
+    (event,) = gpureco.read("events")
+    tracks = gpureco.Tracking(backend="cpu", refit=True).run(event)
+    assert_equal_to_file(tracks.outer_ends, "tracks/event1.outer.csv")
+    residuals = {name: tracks.residuals()[name] for name in tracks.residuals().dtype.names}
+    track = np.repeat(np.arange(len(tracks)), tracks["cluster_count"])
+    assert_equal_to_file(residuals | {"track": track, "cluster_id": tracks.all_cluster_ids},
+                         "tracks/event1.residuals.csv")
+    last = pickle.loads(pickle.dumps(tracks[-2:]))
+    assert np.array_equal(last.residuals(1)["row"], event["row"][tracks.cluster_ids(-1)])
+    assert last.outer_ends[1] == tracks.outer_ends[-1]
+    with pytest.raises(gpureco.UsageError, match="refit=True"):
+        tracking.run(event).residuals()
+
+
+def test_a_cosmic_is_one_track_with_its_setting():
+    event = gpureco.simulate(particles=0, cosmics=1)
+    tracking = gpureco.Tracking(backend="cpu", cosmics=True)
+    assert len(tracking.run(event)) == 1
+    tracking.change(cosmics=False)
+    assert len(tracking.run(event)) == 2
 
 
 def test_arrays_are_views_that_outlive_their_makers(event):
@@ -91,6 +105,8 @@ def test_every_form_of_a_table_gives_the_same_tracks(tracking, event):
         packed[name] = event[name]
     forms = [packed, packed.view(np.recarray), pickle.loads(pickle.dumps(event)),
              {name: column.tolist() for name, column in event.items()},
+             {name: column.astype(np.dtype(float).newbyteorder("<")) for name, column in
+              event.items()},
              {name: column.astype(object) for name, column in event.items()},
              {"X [cm]": event["x"], "y_cm": event["y"], "Z": event["z"], 7: "other", "n": [1]},
              {**event, "row": np.ma.masked_equal(event["row"], 5), "event": np.ones(count)},
@@ -151,6 +167,7 @@ def test_settings_come_from_a_file_a_mapping_and_keywords():
 @pytest.mark.parametrize("options, cause", [
     ({"in_fligth": 2}, "nearest valid key is 'in_flight'"), ({"bz": 50}, "-10 to 10"),
     ({"particles": 5}, "no effect"), ({"output": "tracks"}, "no effect"),
+    ({"dedx": False}, "frames.dedx has no effect"), ({"simulation_foo": 1}, "simulation"),
     ({"detector": "alice"}, "alice-run1"), ({"config": "none.ini"}, "none.ini")])
 def test_bad_settings_name_their_cause(options, cause):
     with pytest.raises(gpureco.SettingsError, match=cause):
@@ -184,6 +201,18 @@ def test_devices_are_listed_and_can_be_taken():
     assert raised.value.kind == "no_device"
 
 
+def test_two_devices_share_a_map():
+    need_module("opencl")
+    script("""
+        ids = [device.id for device in gpureco.devices(backend="opencl", platform="Portable")]
+        tracking = gpureco.Tracking(backend="opencl", device=ids)
+        assert [status.device.id for status in tracking.devices] == ids and len(ids) == 2
+        results = list(tracking.map(40 * [tracking.prepare(gpureco.simulate(particles=50))]))
+        assert {tracks.device_id for tracks in results} == set(ids)
+        assert len({tracks.array.tobytes() for tracks in results}) == 1
+        """, env=os.environ | {"POCL_DEVICES": "pthread pthread"})
+
+
 def test_a_bad_file_fails_alone(tracking):
     binary("generate events -n 3 --particles 5")
     Path("events/event2.csv").write_text("x,y,z\n1,2,3\n1,two,3\n")
@@ -215,21 +244,24 @@ def test_qa_gives_the_figures_of_the_binary(tracking):
         assert gpureco.qa(tracking.run(dict(simulated[0])))["events"] == 0
 
 
-def test_the_display_runs_in_a_browser(tracking, event, tmp_path):
+def test_the_displays_run_in_a_browser(tracking, event, tmp_path):
     need(shutil.which("chromium"), "there is no chromium")
     sys.path.append(str(ROOT / "test/Standalone"))
     from browser import Browser
     name = '</script>"<b>&amp;'
-    tracks = tracking.run(gpureco.Event(event, name))
-    Path("notebook.html").write_text(tracks._repr_html_())
+    frame = gpureco.Frame(gpureco.simulate_frame(particles=2, digits=False), name)
+    results = tracking.run(gpureco.Event(event, name)), gpureco.Frames(backend="cpu").run(frame)
     with contextlib.closing(Browser(shutil.which("chromium"), tmp_path / "profile")) as browser:
-        browser.open(tmp_path / "notebook.html")
-        Path("frame.html").write_text(browser.evaluate("document.querySelector('iframe').srcdoc"))
-        browser.open(tmp_path / "frame.html")
-        assert browser.evaluate("document.querySelector('#scene').value") == name
-        assert browser.evaluate("document.querySelector('#track').max") == str(len(tracks) - 1)
-        assert browser.evaluate("[...document.querySelectorAll('section')]"
-                                ".filter(s => s.offsetHeight).map(s => s.id)") == ["display"]
+        for tracks in results:
+            Path("notebook.html").write_text(tracks._repr_html_())
+            browser.open(tmp_path / "notebook.html")
+            cell = browser.evaluate("document.querySelector('iframe').srcdoc")
+            Path("cell.html").write_text(cell)
+            browser.open(tmp_path / "cell.html")
+            assert browser.evaluate("document.querySelector('#scene').value") == name
+            assert browser.evaluate("document.querySelector('#track').max") == str(len(tracks) - 1)
+            assert browser.evaluate("[...document.querySelectorAll('section')]"
+                                    ".filter(s => s.offsetHeight).map(s => s.id)") == ["display"]
         assert browser.seen("Runtime.exceptionThrown") == []
 
 

@@ -73,6 +73,9 @@ def test_a_failed_device_follows_its_policy(tracking, event):
         assert failing.submit(event).exception(100).kind == "device"
         with pytest.raises(gpureco.DeviceError):
             failing.run(event)
+    assert failing.devices[0].failure and failing.reopen()
+    assert (failing.devices[0].failure, failing.devices[0].reopened) == ("", 1)
+    assert bits(failing.run(event)) == bits(tracking.run(event))
     rescued = gpureco.Tracking(backend="opencl", inject_fault="device-error", on_failure="fallback")
     with pytest.warns(gpureco.ReconstructionWarning):
         tracks = rescued.run(event)
@@ -102,6 +105,24 @@ def test_ctrl_c_ends_every_wait_and_other_threads_run_meanwhile(stuck):
             raise KeyboardInterrupt
         """, code=-signal.SIGINT)
     assert result.stdout.split() == 5 * ["interrupted"] + ["timeout"]
+
+
+def test_ctrl_c_ends_the_waits_for_a_frame_and_a_compression():
+    result = script("""
+        import os, signal, threading
+        gpureco._waiting.PATIENCE_AT_EXIT = 0.2
+        frame = gpureco.simulate_frame(particles=1, digits=False)
+        tracks = gpureco.Frames(backend="cpu").run(frame)
+        one, other = (gpureco.Frames(backend="cpu", inject_fault="hang", timeout_ms=0)
+                      for _ in range(2))
+        for wait in lambda: one.compress(frame, tracks), one.close, lambda: other.run(frame):
+            try:
+                threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+                wait()
+            except KeyboardInterrupt:
+                print("interrupted")
+        """)
+    assert result.stdout.split() == 3 * ["interrupted"] and "unfinished events: 2" in result.stderr
 
 
 def test_the_interpreter_leaves_a_stuck_device_behind(stuck):

@@ -32,7 +32,7 @@ def test_the_installed_package_needs_nothing_of_the_build():
 def test_everything_public_has_a_docstring():
     for name in gpureco.__all__:
         thing = getattr(gpureco, name)
-        members = [member for key, member in vars(thing).items() if not key.startswith("_")
+        members = [member for key, member in inspect.getmembers(thing) if not key.startswith("_")
                    and (inspect.isfunction(member) or isinstance(member, property))]
         assert [each for each in (thing, *members) if not each.__doc__] == []
 
