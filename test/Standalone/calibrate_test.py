@@ -14,7 +14,13 @@ ERROR_TERM = re.compile(r"^(base|diffusion|angular) = (.*)$", re.MULTILINE)
 
 
 def errors_in(text: str) -> list[float]:
-    return [float(value) for _, value in ERROR_TERM.findall(text)]
+    """Those of [error_y] and [error_z], which come before those of time frames."""
+    return [float(value) for _, value in ERROR_TERM.findall(text)[:6]]
+
+
+def with_errors(text: str, errors: list[float]) -> str:
+    values = iter(errors)
+    return ERROR_TERM.sub(lambda term: f"{term[1]} = {next(values)}", text, count=6)
 
 
 class Test(BinaryTest):
@@ -23,17 +29,15 @@ class Test(BinaryTest):
         return errors_in((self.folder / "fitted.ini").read_text())
 
     def test_twice_the_errors_are_recovered(self) -> None:
-        wide = ERROR_TERM.sub(lambda term: f"{term[1]} = {2 * float(term[2])}", PRESET)
+        wide = with_errors(PRESET, [2 * error for error in errors_in(PRESET)])
         (self.folder / "wide.ini").write_text(wide)
         self.generate(4, "--particles 600 --detector wide.ini --set simulation.vertex_spread=30")
         for fitted, true in zip(self.calibrate("events"), errors_in(wide), strict=True):
             self.assertAlmostEqual(fitted / true, 1, delta=0.1)
         self.assertNotIn("determine", self.result.stdout + self.result.stderr)
         # With the true errors put back, the file is the simulated detector to the last bit.
-        true_errors = iter(errors_in(wide))
-        (self.folder / "back.ini").write_text(ERROR_TERM.sub(
-            lambda term: f"{term[1]} = {next(true_errors)}",
-            (self.folder / "fitted.ini").read_text()))
+        (self.folder / "back.ini").write_text(
+            with_errors((self.folder / "fitted.ini").read_text(), errors_in(wide)))
         for name in ("wide", "back"):
             self.gpureco(f"run --simulate 1 --backend cpu --detector {name}.ini --output {name}")
         self.assert_same_tracks("back", "wide")
@@ -49,18 +53,20 @@ class Test(BinaryTest):
     def test_what_cannot_be_calibrated_writes_nothing(self) -> None:
         (self.folder / "own.ini").write_text(PRESET)
         self.generate(1, "--particles 1")
-        for line, code, cause in (("events", 2, "needs --output"),
-                                  ("events --output new.ini", 1, "give more events"),
-                                  ("events --detector own.ini --output own.ini", 2, "own.ini"),
-                                  ("--frames --simulate 1 --output new.ini", 2, "time frames")):
-            self.assertIn(cause, self.gpureco(f"calibrate {line} --backend cpu", code=code).stderr)
+        for line, cause in (("events", "needs --output"),
+                            ("events --output new.ini", "give more events"),
+                            ("events --detector own.ini --output own.ini", "the input own.ini"),
+                            ("--frames --simulate 1 --output new.ini", "time frames")):
+            self.assertIn(cause, self.gpureco(f"calibrate {line} --backend cpu", code=2).stderr)
         self.assertFalse((self.folder / "new.ini").exists())
         self.assertEqual((self.folder / "own.ini").read_text(), PRESET)
 
     def test_real_events_give_errors_of_about_a_millimetre(self) -> None:
         self.need((SHARED / "alice-pp").exists(), "ALICE's events are not here")
         fitted = self.calibrate(f"{SHARED}/alice-pp/events --detector alice-run1 --bz=-0.5")
-        for base, diffusion, _ in (fitted[:3], fitted[3:]):
+        self.assertNotIn("determine", self.result.stderr)
+        for base, diffusion, angular in (fitted[:3], fitted[3:]):
+            self.assertAlmostEqual(angular, 0.22, delta=0.05)  # The preset has 0.12.
             self.assertAlmostEqual(math.hypot(base, diffusion * math.sqrt(200)), 0.1, delta=0.04)
 
     def test_refit_writes_residuals_and_outer_ends(self) -> None:
@@ -93,8 +99,7 @@ class Test(BinaryTest):
         modules = ((31.1, 40.2), (41.2, 57.5), (58.4, 75.9))
         rows = [(a + (b - a) * (i + 0.5) / 16, (b - a) / 16) for a, b in modules for i in range(16)]
         half = math.pi / sectors
-        errors = iter((0.015, 0, 0, 0.06, 0, 0))
-        text = ERROR_TERM.sub(lambda term: f"{term[1]} = {next(errors)}", PRESET)
+        text = with_errors(PRESET, [0.015, 0, 0, 0.06, 0, 0])
         text = text[:text.index("row,x")].replace("sectors = 18", f"sectors = {sectors}")
         (self.folder / "round.ini").write_text(
             text.replace("drift_length = 250", "drift_length = 105")

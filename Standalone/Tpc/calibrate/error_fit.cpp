@@ -17,10 +17,13 @@ constexpr int terms = error_terms.size();
 using Terms = std::array<double, terms>;
 using TermFlags = std::array<bool, terms>;
 
-/// A term is determined if its uncertainty is below this share of the typical variance.
+/// A term is determined if its uncertainty is below this share of the typical variance, or of its
+/// own.
 constexpr double determined_share = 0.1;
 constexpr std::size_t fewest_residuals = 500;
 constexpr double least_base = 1.1e-4;  // cm. A detector needs more than 0.
+/// Of the typical variance. With less, a straight track's cluster at the pads would count as exact.
+constexpr double least_base_share = 0.01;
 constexpr double settled_share = 1e-4;
 constexpr int most_iterations = 100;
 
@@ -84,8 +87,9 @@ class NormalEquations {
 
   /// The best free terms that are not negative; the others keep their values.
   [[nodiscard]] Terms solve(const TermFlags& is_free, const Terms& values) const {
-    const Terms lowest{least_base * least_base, 0, 0};
+    const Terms lowest{std::max(least_base * least_base, least_base_share * typical_variance())};
     Terms best = values;
+    best[0] = std::max(best[0], lowest[0]);
     for (unsigned at_bound = 0; at_bound < 1U << terms; ++at_bound) {
       TermFlags moves = is_free;
       Terms tried = values;
@@ -163,7 +167,7 @@ struct CoordinateFit {
   /// and takes up what the others cannot.
   bool fix_vaguest_term(const NormalEquations& equations, const Terms& reach) {
     const auto vagueness = [&](int i, const TermFlags& among) {
-      return equations.uncertainties(among)[i] * reach[i] / typical_variance;
+      return equations.uncertainties(among)[i] / std::max(typical_variance / reach[i], values[i]);
     };
     if (std::max(vagueness(1, is_free), vagueness(2, is_free)) < determined_share) return false;
     // Against the base alone, since a singular matrix would blame both.
