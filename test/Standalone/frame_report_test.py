@@ -16,6 +16,11 @@ TRUTH = "frames/truth/frame1.truth.h5"
 START = 3_000_000_000
 
 
+def arrival(track: dict[str, str]) -> float:
+    """When the charge of its first cluster reached the pads, in bins."""
+    return float(track["time"]) + (250 - abs(float(track["z"]))) / 0.516
+
+
 class Test(PageTest):
     def generate_frames(self, options: str = "") -> None:
         self.need_module("hdf5")
@@ -44,11 +49,13 @@ class Test(PageTest):
         everything = {view: self.pixels(view)[0] for view in ("timeline", "side", "dedx")}
         self.assertGreater(min(everything.values()), 100)
 
-        # A track is picked where its first cluster was read out.
-        track = max(self.table("out/frame1.tracks.csv"), key=lambda t: len(t["cluster_ids"]))
+        # A track is picked where its first cluster was read out. This one has none near it.
+        tracks = self.table("out/frame1.tracks.csv")
+        track = max((t for t in tracks if len(t["cluster_ids"].split()) > 100),
+                    key=lambda t: sorted(abs(arrival(t) - arrival(other)) for other in tracks)[1])
         x, y, z, time = (float(track[key]) for key in ("x", "y", "z", "time"))
         radius = abs(complex(x, y)) + 2
-        browser.click(*self.place_in_time(time + (250 - abs(z)) / 0.516, radius * z / abs(z)))
+        browser.click(*self.place_in_time(arrival(track), radius * z / abs(z)))
         self.assertRegex(browser.text("#details"),
                          rf"(?s)Collision at bin\s+{time:.1f}.*dE/dx\s+{float(track['dedx']):.1f}")
 
@@ -62,7 +69,7 @@ class Test(PageTest):
 
         browser.resize(360, 4000)
         self.assertEqual(browser.evaluate("document.documentElement.scrollWidth"), 360)
-        self.assertEqual(browser.evaluate(HIDDEN_TEXTS % ".controls label, .zoom button"), [])
+        self.assertEqual(browser.evaluate(HIDDEN_TEXTS % ".controls label, .zoom"), [])
         self.assert_page_is_quiet()
 
     def test_a_frame_that_is_long_empty_or_untracked_has_a_page(self) -> None:
