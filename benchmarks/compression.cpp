@@ -24,16 +24,17 @@ constexpr int runs = 5;
 tpc::FrameClusters tiled(tpc::FrameClusters frame, std::size_t copies) {
   const std::size_t size = frame.size();
   const auto [first, last] = std::ranges::minmax(frame.time);
-  tpc::detail::for_each_cluster_column([&]<class Column>(std::string_view name, Column column) {
-    std::vector<typename std::remove_reference_t<decltype(frame.*column)>::Element> all;
-    all.reserve(size * copies);
-    for (std::size_t copy = 0; copy < copies; ++copy) {
-      const auto shift = static_cast<decltype(all)::value_type>(
-          name == "time" ? std::ceil(last - first + 1) * static_cast<float>(copy) : 0);
-      for (const auto value : frame.*column) all.push_back(value + shift);
-    }
-    frame.*column = HostBuffer<const typename decltype(all)::value_type>(std::move(all));
-  });
+  const float length = std::ceil(last - first + 1);
+  tpc::detail::for_each_cluster_column(
+      [&]<class T>(std::string_view name, HostBuffer<const T> tpc::FrameClusters::*column) {
+        std::vector<T> all;
+        all.reserve(size * copies);
+        for (std::size_t copy = 0; copy < copies; ++copy) {
+          const auto shift = static_cast<T>(name == "time" ? length * static_cast<float>(copy) : 0);
+          for (const T value : frame.*column) all.push_back(static_cast<T>(value + shift));
+        }
+        frame.*column = HostBuffer<const T>(std::move(all));
+      });
   return frame;
 }
 
@@ -42,7 +43,8 @@ std::vector<std::vector<u32>> tiled(const tpc::ReconstructedFrame& frame, std::s
   for (std::size_t copy = 0; copy < copies; ++copy) {
     for (const tpc::Track& track : frame) {
       const std::span ids = frame.cluster_ids(track);
-      for (u32& id : tracks.emplace_back(ids.begin(), ids.end())) id += copy * frame.clusters().size();
+      for (u32& id : tracks.emplace_back(ids.begin(), ids.end()))
+        id += copy * frame.clusters().size();
     }
   }
   return tracks;
@@ -69,7 +71,8 @@ int main(int argc, char** argv) try {
     word.find('=') == std::string::npos ? words.push_back(word) : void(settings.assign(word));
   }
   if (words.size() < 2) {
-    throw std::runtime_error("usage: compression FRAME.clusters.h5 CALIBRATION.h5 [COPIES] [KEY=VALUE]...");
+    throw std::runtime_error(
+        "usage: compression FRAME.clusters.h5 CALIBRATION.h5 [COPIES] [KEY=VALUE]...");
   }
   const std::size_t copies = words.size() > 2 ? std::stoul(words[2]) : 1;
   const tpc::Detector alice = tpc::detector("alice-run3");
@@ -95,8 +98,9 @@ int main(int argc, char** argv) try {
              rec.memory().arena_bytes >> 20U);
   fmt::print("a cluster: {:.3f} bytes, compress {:.3f} us, decompress {:.3f} us\n",
              static_cast<double>(file.size()) / count, packing / count, unpacking / count);
-  fmt::print("without tracks: {:.3f} bytes\n",
-             static_cast<double>(compression.compress(one, {}).size()) / static_cast<double>(one.size()));
+  fmt::print(
+      "without tracks: {:.3f} bytes\n",
+      static_cast<double>(compression.compress(one, {}).size()) / static_cast<double>(one.size()));
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

@@ -22,8 +22,8 @@ foreach(call IN ITEMS clCreateContext clEnqueueReadBuffer clReleaseContext)
   target_compile_definitions(blocking_${call} PRIVATE BLOCKING_CALL=${call})
 endforeach()
 
-foreach(module IN ITEMS calibrate commands failures frame_report frames hdf5 import_vsd
-    page proof ranks release resume same_bits seeing workflow)
+foreach(module IN ITEMS calibrate commands compression failures frame_report frames hdf5
+    import_vsd page proof ranks release resume same_bits seeing workflow)
   set(file "${CMAKE_CURRENT_SOURCE_DIR}/${module}_test.py")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   file(STRINGS "${file}" definitions REGEX "^    def test_")

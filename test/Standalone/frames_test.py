@@ -1,49 +1,22 @@
 """Time frames through the binary: their files, their errors, and the commands."""
 
+import contextlib
 import shutil
 import signal
 import unittest
 from pathlib import Path
-from typing import Any, Callable
+from typing import Callable
 
-from binary import BinaryTest
+from frame_files import CLUSTERS, DIGITS, Columns, FramesTest
 from ranks_test import LOCAL
 
-try:
-    import h5py
+with contextlib.suppress(ImportError):  # h5py needs it too, and without that the tests skip.
     import numpy as np
-except ImportError:
-    h5py = None
 
 RUN = "run --calibration frames/calibration.h5 --backend cpu --json run.json"
-DIGITS = "frames/digits/frame1.digits.h5"
-CLUSTERS = "frames/clusters/frame1.clusters.h5"
-
-Columns = dict[str, Any]
 
 
-class Test(BinaryTest):
-    def setUp(self) -> None:
-        super().setUp()
-        self.need_module("hdf5")
-        self.need(h5py, "python3-h5py is not installed")
-
-    def generate_frames(self, options: str = "") -> str:
-        return self.gpureco(f"generate frames --frames --particles 2 {options}").stderr
-
-    def load(self, name: str) -> tuple[Columns, Columns]:
-        with h5py.File(self.folder / name) as file:
-            return {key: file[key][()] for key in file}, dict(file.attrs)
-
-    def save(self, name: str, columns: Columns, attributes: Columns, **options: Any) -> Path:
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        with h5py.File(path, "w") as file:
-            file.attrs.update(attributes)
-            for key, values in columns.items():
-                file.create_dataset(key, data=values, **options)
-        return path
-
+class Test(FramesTest):
     def test_the_job_takes_two_commands(self) -> None:
         said = self.generate_frames("-n 2 --bz=-0.5")
         line = said.split("To reconstruct them: gpureco ")[1]

@@ -26,6 +26,10 @@ class Conversions {
     if (inputs_.empty())
       throw Error(ErrorKind::usage, fmt::format("give the files NAME{}, or their folder", from));
     const std::filesystem::path folder = session.output("a folder");
+    if (folder.extension() == packed_ending || folder.extension() == ".h5" || folder == "-") {
+      throw Error(ErrorKind::usage, fmt::format("--output {} must be a folder, which gets NAME{}",
+                                                folder.string(), to));
+    }
     io::Texts paths;
     for (const FrameFile& input : inputs_) {
       paths.push_back(input.path);
@@ -128,6 +132,26 @@ std::vector<std::byte> read_packed(const std::string& path, const io::ReadLimits
   throw std::system_error(errno, std::generic_category(), "cannot read it");
 }
 
+bool are_equal(const FrameClusters& a, const FrameClusters& b) {
+  bool equal = a.readout == b.readout && a.time_origin == b.time_origin;
+  detail::for_each_cluster_column(
+      [&](const char*, auto column) { equal = equal && std::ranges::equal(a.*column, b.*column); });
+  return equal;
+}
+
+/// Either file may be the only copy of a frame, so none is replaced. One that is the same stays.
+bool is_there_already(const std::string& output, const auto& is_the_same) {
+  if (!std::filesystem::is_regular_file(output)) return false;
+  try {
+    if (is_the_same()) return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::input) throw;
+  }
+  throw Error(ErrorKind::usage, fmt::format("will not overwrite {}, which holds something else. "
+                                            "Give another folder, or remove the file first",
+                                            output));
+}
+
 }  // namespace
 
 io::Attributes check_for_compression(const io::FlatFile& file, const Logger& log) {
@@ -158,7 +182,8 @@ bool compress_frames(runner::Session& session) {
     // The original may be deleted after this, so no file is written that has not been decoded.
     const std::size_t count =
         compression.decompress(bytes, limits.max_rows, session.interruption()).clusters.size();
-    io::detail::write_file(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    if (!is_there_already(output, [&] { return read_packed(output, limits) == bytes; }))
+      io::detail::write_file(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     const std::string sizes = fmt::format("{} clusters in {} bytes", count, bytes.size());
     if (count == 0) return sizes;
     return fmt::format("{}, {:.3f} a cluster", sizes,
@@ -172,10 +197,14 @@ bool decompress_frames(runner::Session& session) {
   const Conversions conversions(session, packed_ending, clusters_ending);
   const Compression compression(session.device(), *apparatus.detector, apparatus.calibration);
   return conversions.run([&](const std::string& input, const std::string& output) {
-    const auto [clusters, attributes] =
+    const Decompressed frame =
         compression.decompress(read_packed(input, limits), limits.max_rows, session.interruption());
-    write_clusters(output, clusters, {}, without_readout(attributes));
-    return fmt::format("{} clusters", clusters.size());
+    const auto is_the_same = [&] {
+      return are_equal(read_clusters(output, nullptr, limits), frame.clusters);
+    };
+    if (!is_there_already(output, is_the_same))
+      write_clusters(output, frame.clusters, {}, without_readout(frame.attributes));
+    return fmt::format("{} clusters", frame.clusters.size());
   });
 }
 

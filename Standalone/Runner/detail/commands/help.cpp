@@ -59,7 +59,7 @@ std::string spelling(const Setting& option) {
 }
 
 /// With the help that holds for this command.
-Setting as_taken_by(const Command& command, Setting option) {
+Setting as_taken_by(const Program& program, const Command& command, Setting option) {
   constexpr std::array<std::string_view, 3> meanings[] = {
       {"tune", "output", "The settings file to write, in place of standard output"},
       {"tune", "runs", "Timed runs of each event with each shape"},
@@ -68,6 +68,8 @@ Setting as_taken_by(const Command& command, Setting option) {
   for (const auto& [of_command, name, help] : meanings) {
     if (of_command == command.name && name == option.option) option.help = help;
   }
+  const bool is_own = std::ranges::count(program.commands, command.name, &OwnCommand::name) > 0;
+  if (is_own && option.option == "output") option.help = "Where to write, as in the example";
   return option;
 }
 
@@ -143,7 +145,7 @@ std::string command_help(const Program& program, const Command& command) {
   for (const std::string& name : explained_options(program, command)) {
     const auto found = std::ranges::find(options, name, &Setting::option);
     if (found == options.end()) continue;
-    Setting option = as_taken_by(command, *found);
+    Setting option = as_taken_by(program, command, *found);
     if (is_given(defaults, option))
       option.preset = defaults.entries().find(option.key)->second.value;
     text += option_help(option);
