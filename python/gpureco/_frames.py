@@ -159,10 +159,11 @@ class Frames(Reconstruction[_native.FramesEngine, FrameTracks]):
     def compress(self, clusters: Table, tracks: Tracks | None = None) -> bytes:
         """The bytes of the `.ctf` file that `gpureco compress` makes of a Frame of clusters.
 
-            packed = frames.compress(tracks.clusters, tracks)
-
-        Tracks only make the file smaller, and are found first if none are given.
+        Tracks only make the file smaller, and are found first if none are given. A result of `run`
+        stands for its clusters and its tracks.
         """
+        if isinstance(clusters, FrameTracks) and tracks is None:
+            clusters, tracks = clusters.clusters, clusters
         frame = _as_frame(clusters)
         tracks = self.run(frame) if tracks is None else tracks
         parts = *frame._parts(), np.ascontiguousarray(tracks.array), tracks.all_cluster_ids

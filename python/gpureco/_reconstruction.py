@@ -15,7 +15,7 @@ import numpy as np
 from . import _native, _waiting
 from ._calibration import Calibration, calibrated, setup_with
 from ._columns import Table
-from ._errors import Error, UsageError, pass_on, warn
+from ._errors import Error, SettingsError, UsageError, pass_on, warn
 from ._events import Event
 from ._propagation import Propagator
 from ._settings import Device, DeviceStatus, Kind, Path, Value, pairs_of, values_of
@@ -105,14 +105,20 @@ class Reconstruction(abc.ABC, Generic[E, T]):
         """Changes the field, a cut or a frame's stages for what is submitted from now on."""
         pairs = pairs_of(options, self._FOREIGN)
         self._setup.changed(pairs)  # A bad value changes nothing.
+        for key, _ in pairs:
+            if not key.startswith(("tpc.", "frames.")) or key == "tpc.refit":
+                raise SettingsError(f"{key} cannot change; give it to a new {type(self).__name__}")
         for pair in pairs:
             self._engine.change(*pair)
             self._setup = self._setup.changed([pair])
         self._compared = {("", "")}
 
-    def calibrate(self, calibration: Calibration | Path) -> None:
-        """Replaces the calibration for what is submitted from now on. A field map sets `bz`."""
-        setup = calibrated(self._setup, calibration, may_replace_field=True)
+    def calibrate(self, calibration: Calibration | Path | None) -> None:
+        """Replaces the calibration for what is submitted from now on.
+
+        A field map sets `bz`. Without one the field is uniform, and `bz` stays.
+        """
+        setup = calibrated(self._setup, calibration or Calibration(), may_replace_field=True)
         self._engine.calibrate(setup)
         self._setup, self._compared = setup, {("", "")}
 

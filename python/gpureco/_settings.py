@@ -36,7 +36,7 @@ class Device(NamedTuple):
     backend: str
     id: str  #: Empty if the backend has no device, and `unusable` then says why.
     name: str
-    kind: str  #: "gpu", "accelerator" or "cpu"
+    kind: str  #: "GPU", "accelerator" or "CPU"
     unusable: str  #: Why; empty if it is usable.
     properties: dict[str, str]
 

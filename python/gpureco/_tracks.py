@@ -190,10 +190,14 @@ def qa(results: Tracks | Iterable[Tracks]) -> Quality:
         quality = gpureco.qa(tracking.map(gpureco.simulate(seed=seed) for seed in range(10)))
         quality["efficiency"], quality["by_pt"]
     """
-    survey, setup, names = None, None, []
+    survey, setup, kind, names = None, None, Tracks, []
     for tracks in [results] if isinstance(results, Tracks) else results:
         origin = tracks._whole()
-        setup = setup or origin.setup
+        if setup is None:
+            setup, kind = origin.setup, type(tracks)
+        elif origin.setup is not setup and (type(tracks) is not kind or (
+                origin.setup.values()["input.detector"] != setup.values()["input.detector"])):
+            raise UsageError("qa takes either events or frames, and those of one detector")
         survey = survey or _native.Survey(setup, qa=True, page=False)
         truth = origin.event.truth if origin.event is not None else {}
         survey.add(origin.input, origin.results,

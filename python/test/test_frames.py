@@ -84,7 +84,7 @@ def test_opencl_gives_the_same_clusters_tracks_and_bytes(folder, digits):
 
 def test_compression_restores_every_cluster(folder, frames, tracks):
     clusters = tracks.clusters
-    packed, plain = frames.compress(clusters, tracks), frames.compress(clusters, tracks[:0])
+    packed, plain = frames.compress(tracks), frames.compress(clusters, tracks[:0])
     assert len(packed) < len(plain)
     order = np.lexsort([clusters[name] for name in ("pad", "time", "row", "sector")])
     expected = content({name: column[order] for name, column in clusters.items()})
@@ -135,6 +135,8 @@ def test_changes_hold_for_later_frames(calibration, digits, tracks):
     assert halved.clusters["q_total"].sum() == pytest.approx(
         tracks.clusters["q_total"].sum() / 2, rel=0.1)
     assert np.array_equal(before.result()["dedx"], tracks["dedx"]) and tracks["dedx"].any()
+    frames.calibrate(None)
+    assert frames.run(digits).clusters["q_total"].sum() > 1.8 * halved.clusters["q_total"].sum()
     with pytest.raises(gpureco.SettingsError, match="triggered events"):
         frames.change(refit=True)
 
@@ -174,6 +176,13 @@ def test_a_bad_frame_names_its_cause(frames, digits, columns, attributes, cause)
     frame = gpureco.Frame({**digits, **columns(digits)}, "mine", **digits.attrs | attributes)
     with pytest.raises(gpureco.InputError, match=f"mine: .*{cause}"):
         frames.run(frame)
+
+
+def test_qa_mixes_neither_kinds_nor_detectors(tracks, tracking, event):
+    older = gpureco.Tracking("alice-run1", backend="cpu").run(gpureco.simulate("alice-run1"))
+    for other in tracks, older:
+        with pytest.raises(gpureco.UsageError, match="either events or frames"):
+            gpureco.qa([tracking.run(event), other])
 
 
 def test_mistakes_with_files_are_told(folder, digits):

@@ -177,8 +177,9 @@ def test_bad_settings_name_their_cause(options, cause):
 def test_a_change_holds_for_later_events_and_a_wrong_field_is_told(event):
     tracking = gpureco.Tracking(backend="cpu")
     before = tracking.submit(event)
-    with pytest.raises(gpureco.SettingsError):
-        tracking.change(min_clusters=100, bz=99)
+    for bad, cause in [({"bz": 99}, "-10 to 10"), ({"in_flight": 2}, "cannot change")]:
+        with pytest.raises(gpureco.SettingsError, match=cause):
+            tracking.change(min_clusters=100, **bad)
     tracking.change(bz=-0.5)
     with pytest.warns(gpureco.ReconstructionWarning, match="bz=0.5, and this run") as caught:
         after = tracking.run(event)
