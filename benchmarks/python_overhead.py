@@ -1,51 +1,65 @@
 #!/usr/bin/python3
-"""What the package adds to the library's own time, on simulated pp events.
+"""What the package adds to the library's own time, on a simulated pp event.
 
     PYTHONPATH=build/python benchmarks/python_overhead.py [KEY=VALUE...]
 
-Both times are taken of the same runs: the library's from `submit` to the result, by its own clock,
-and Python's around the whole call.
+The library's time is that of its C++ functions, called bare. Each call of the package is timed
+right beside that, so that the machine's drift cancels.
 """
 
+import collections
 import statistics
 import sys
 import time
 from collections.abc import Callable
 
 import gpureco
+from gpureco._columns import Column
 
-RUNS = 1024  # The library keeps so many latencies.
+PAIRS = 600
+MAPPED = 30  # Events in one map.
 
 
-def median_time(call: Callable[[], object]) -> float:
-    times = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def compare(name: str, package: Callable[[], object], library: Callable[[], object],
+            events: int = 1) -> None:
+    """Which of the two runs first alternates."""
+    pairs = [(seconds(package), seconds(library)) if turn % 2 else
+             (seconds(library), seconds(package))[::-1] for turn in range(PAIRS // events)]
+    own = statistics.median(pair[1] for pair in pairs) / events
+    added = statistics.median(pair[0] / pair[1] for pair in pairs) - 1
+    print(f"{name:26} the library {1e3 * own:.2f} ms, the package {added:+.1%}")
 
 
 def main() -> None:
     settings = {"backend": "cpu", "threads": "1"} | dict(a.split("=", 1) for a in sys.argv[1:])
-    event = dict(gpureco.simulate(particles=100))
-    with gpureco.Tracking(settings=settings) as tracking:
-        prepared = tracking.prepare(event)
-        print(f"{len(event['x'])} clusters, on {tracking.device.name}")
-        for name, call in {"run(prepared)": lambda: tracking.run(prepared),
-                           "submit(prepared).result()": lambda: tracking.submit(prepared).result(),
-                           "run(columns), with the checks": lambda: tracking.run(event)}.items():
-            whole = median_time(call)
-            own = tracking.statistics["median_latency"]
-            print(f"{name:32} {1e3 * whole:.3f} ms, the library {1e3 * own:.3f} ms: "
-                  f"{whole / own - 1:+.1%}")
-        alone = median_time(lambda: tracking.run(prepared))
-        start = time.perf_counter()
-        for _ in tracking.map(RUNS * [event]):
-            pass
-        mapped = (time.perf_counter() - start) / RUNS
-        print(f"{'map(columns), with the checks':32} {1e3 * mapped:.3f} ms an event, "
-              f"{mapped / alone:.2f} times run(prepared)")
+    event: dict[str, Column] = dict(gpureco.simulate(particles=100))
+    tracking = gpureco.Tracking(settings=settings)
+    engine, prepared = tracking._engine, tracking.prepare(event)
+    print(f"{len(event['x'])} clusters, on {tracking.device.name}")
+
+    def track() -> object:
+        return engine.submit(prepared.input, None).get(None)
+
+    def check_and_track(events: int) -> None:
+        started: collections.deque[gpureco._native.Pending] = collections.deque()
+        for _ in range(events):
+            started.append(engine.submit(engine.prepare(event, "event"), None))
+            if len(started) > engine.max_pending():
+                started.popleft().get(None)
+        for pending in started:
+            pending.get(None)
+
+    compare("run(prepared)", lambda: tracking.run(prepared), track)
+    compare("submit(prepared).result()", lambda: tracking.submit(prepared).result(), track)
+    compare("run(columns)", lambda: tracking.run(event), lambda: check_and_track(1))
+    compare("map(columns)", lambda: sum(map(len, tracking.map(MAPPED * [event]))),
+            lambda: check_and_track(MAPPED), MAPPED)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Frame(Event):
             array = np.asarray(value)
             if array.size == 1 and array.dtype.kind in "biufSU":
                 attributes[str(key)] = array.item()
-        columns = columns_of(self, self.name,
+        columns = columns_of(self._columns, self.name,
                              lambda names: [name.strip().lower() in _COLUMNS for name in names])
         return columns, attributes, self.name
 
@@ -154,7 +154,7 @@ class Frames(Reconstruction[_native.FramesEngine, FrameTracks]):
     def _check(self, event: Table) -> Prepared:
         frame = _as_frame(event)
         prepared = self._engine.prepare(*frame._parts(), frame._truth_source)
-        return Prepared(self._identity, prepared, frame._like({}))
+        return Prepared(self._identity, frame.name, prepared, frame._like({}))
 
     def compress(self, clusters: Table, tracks: Tracks | None = None) -> bytes:
         """The bytes of the `.ctf` file that `gpureco compress` makes of a Frame of clusters.

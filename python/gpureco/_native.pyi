@@ -45,7 +45,6 @@ class TruthSource:
     def tables(self) -> dict[str, _Columns]: ...
 
 class Input:
-    name: str
     counts: list[int]
 
 class Results:

@@ -32,6 +32,7 @@ class Prepared(NamedTuple):
     """An event or a frame that has passed the checks of `prepare`."""
 
     owner: object
+    name: str
     input: _native.Input
     event: Event | None  #: Without its columns.
 
@@ -156,7 +157,7 @@ class Reconstruction(abc.ABC, Generic[E, T]):
         pass_on(setup.take_messages())
         warn(warning)
         tracks: T = cls._TRACKS(np.frombuffer(array, TRACK), np.frombuffer(ids, np.uint32),
-                                prepared.input.name, backend, device_id,
+                                prepared.name, backend, device_id,
                                 Origin(setup, prepared.input, results, prepared.event))
         if refits:
             ends, residuals = results.refit()

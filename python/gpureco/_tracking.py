@@ -39,7 +39,8 @@ class Tracking(Reconstruction[_native.TrackingEngine, Tracks]):
         return self._engine.statistics()
 
     def _check(self, event: Table) -> Prepared:
-        rest = event._without_columns() if isinstance(event, Event) else None
-        name = "the table" if rest is None else rest.name
+        rest, name = None, "the table"
+        if isinstance(event, Event):
+            rest, name, event = event._without_columns(), event.name, event._columns
         columns = columns_of(event, name, functools.partial(_native.wanted, self._setup))
-        return Prepared(self._identity, self._engine.prepare(columns, name), rest)
+        return Prepared(self._identity, name, self._engine.prepare(columns, name), rest)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
 from . import _native
-from ._errors import UsageError, warn
+from ._errors import Error, Timeout, UsageError, warn
 
 T = TypeVar("T")
 E = TypeVar("E", bound=_native.Engine)
@@ -26,11 +26,13 @@ _PAUSE = 0.002
 class Future(concurrent.futures.Future[T]):
     """A `concurrent.futures.Future` that can also be awaited. It cannot be cancelled.
 
-    Its callbacks run on one thread for all futures, so they must not wait for another.
+    Its callbacks run on the thread that waits in `result`, or else on one thread for all futures.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, finish: Callable[[], T], pending: _native.Pending | None = None) -> None:
         super().__init__()
+        self._work: tuple[Callable[[], T], _native.Pending | None] | None = finish, pending
+        self._settling = threading.Lock()
         self._process = os.getpid()
         self.set_running_or_notify_cancel()
 
@@ -38,27 +40,43 @@ class Future(concurrent.futures.Future[T]):
         if self._process != os.getpid() and not self.done():
             raise UsageError("this future was made before fork(), and ends only in the parent")
 
+    def _wait(self, timeout: float | None) -> float | None:
+        """Waits in the library, which saves waking two threads. Returns what is left to wait."""
+        self._check_process()
+        _, pending = self._work or (None, None)
+        if pending is None or self.done():
+            return timeout
+        try:
+            pending.get(timeout)
+        except Error as error:
+            if isinstance(error, Timeout):
+                return 0
+        self._settle(Exception)  # After Ctrl-C, the other thread does it.
+        return None
+
     def result(self, timeout: float | None = None) -> T:
         """Waits for the value. Ctrl-C and the timeout end only the wait."""
-        self._check_process()
-        return super().result(timeout)
+        return super().result(self._wait(timeout))
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
         """Waits, and gives the error that `result` raises, if any."""
-        self._check_process()
-        return super().exception(timeout)
+        return super().exception(self._wait(timeout))
 
     def __await__(self) -> Generator[Any, None, T]:
         self._check_process()
         return asyncio.wrap_future(self).__await__()
 
-    def _settle(self, finish: Callable[[], T]) -> None:
-        try:
-            value = finish()
-        except BaseException as error:
-            self.set_exception(error)
-        else:
-            self.set_result(value)
+    def _settle(self, caught: type[BaseException] = BaseException) -> None:
+        with self._settling:
+            if self._work is None or self.done():
+                return
+            try:
+                value = self._work[0]()
+            except caught as error:
+                self.set_exception(error)
+            else:
+                self.set_result(value)
+            self._work = None
 
 
 class _Process:
@@ -70,7 +88,7 @@ class _Process:
         self.calls: dict[Future[Any], _native.Engine | None] = {}  # That `call_beside` has begun.
         self.has_failed_device = False
         self.mailbox = _native.Mailbox()
-        self.unsettled: dict[int, tuple[Future[Any], Callable[[], Any]]] = {}
+        self.unsettled: dict[int, Future[Any]] = {}
         self.numbers = itertools.count()
         self.lock = threading.Lock()
         self.settler: threading.Thread | None = None
@@ -79,7 +97,7 @@ class _Process:
         while True:
             for number in self.mailbox.take():
                 try:
-                    Future._settle(*self.unsettled[number])
+                    self.unsettled[number]._settle()
                 except BaseException:  # Such as SystemExit from a callback.
                     sys.excepthook(*sys.exc_info())
                 del self.unsettled[number]
@@ -95,9 +113,9 @@ def future_of(pending: _native.Pending, finish: Callable[[], T]) -> Future[T]:
             settler = threading.Thread(target=_process.settle_futures, name="gpureco", daemon=True)
             settler.start()
             _process.settler = settler
-    future: Future[T] = Future()
+    future = Future(finish, pending)
     number = next(_process.numbers)
-    _process.unsettled[number] = future, finish
+    _process.unsettled[number] = future
     pending.notify(_process.mailbox, number)
     return future
 
@@ -110,10 +128,10 @@ def call_beside(call: Callable[[], T], engine: _native.Engine | None) -> T:
         finally:
             del calls[future]
 
-    future: Future[T] = Future()
+    future: Future[T] = Future(call_and_leave)
     calls = _process.calls
     calls[future] = engine
-    threading.Thread(target=future._settle, args=[call_and_leave], daemon=True).start()
+    threading.Thread(target=future._settle, daemon=True).start()
     return future.result()
 
 

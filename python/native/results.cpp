@@ -77,9 +77,7 @@ py::tuple rest_of_frame(const Results& results) {
 }  // namespace
 
 void bind_results(py::module_& module) {
-  py::class_<runner::Input>(module, "Input")
-      .def_property_readonly("name", [](const runner::Input& input) { return text_of(input.name); })
-      .def_readonly("counts", &runner::Input::counts);
+  py::class_<runner::Input>(module, "Input").def_readonly("counts", &runner::Input::counts);
   py::class_<Results>(module, "Results")
       .def("unpack", unpack)
       .def("refit", refit_of)

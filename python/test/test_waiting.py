@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import pickle
+import queue
 import signal
 import threading
 
@@ -47,6 +48,18 @@ def test_futures_work_with_concurrent_futures_and_await(tracking):
         assert list(map(bits, pool.map(tracking.run, events(6)))) == expected
 
 
+def test_a_callback_runs_once_and_may_wait_for_another_future(tracking, event):
+    calls = queue.SimpleQueue()
+    for waits in 20 * [True, False]:
+        future = tracking.submit(event)
+        future.add_done_callback(lambda done: calls.put((done, tracking.submit(event).result(100))))
+        if waits:
+            future.result(100)
+        done, other = calls.get(timeout=100)
+        assert done is future and bits(other) == bits(future.result(0))
+    assert calls.empty()
+
+
 def test_an_event_is_copied_and_its_future_outlives_the_tracking(tracking, event):
     expected = bits(tracking.run(event))
     future = gpureco.Tracking(backend="cpu").submit(event)
@@ -84,7 +97,8 @@ def test_a_failed_device_follows_its_policy(tracking, event):
 
 def test_ctrl_c_ends_every_wait_and_other_threads_run_meanwhile(stuck):
     result = script(stuck + """
-        import os, signal, threading
+        import concurrent.futures, os, signal, threading
+        first = tracking.submit(event)
 
         def fill():
             while True:
@@ -97,14 +111,15 @@ def test_ctrl_c_ends_every_wait_and_other_threads_run_meanwhile(stuck):
                 wait()
             except KeyboardInterrupt:
                 print("interrupted")
-        try:
-            tracking.run(event, timeout=0.1)
-        except TimeoutError:
-            print("timeout", flush=True)
+        for wait in lambda: tracking.run(event, timeout=0.1), lambda: first.exception(0.1):
+            try:
+                wait()
+            except (TimeoutError, concurrent.futures.TimeoutError):
+                print("timeout", flush=True)
         with tracking:
             raise KeyboardInterrupt
         """, code=-signal.SIGINT)
-    assert result.stdout.split() == 5 * ["interrupted"] + ["timeout"]
+    assert result.stdout.split() == 5 * ["interrupted"] + 2 * ["timeout"]
 
 
 def test_ctrl_c_ends_the_waits_for_a_frame_and_a_compression():
