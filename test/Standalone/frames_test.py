@@ -45,8 +45,7 @@ class Test(FramesTest):
         self.save("floats/frame1.digits.h5",
                   {key.upper(): values[order].astype(">f8") for key, values in columns.items()},
                   rounded, compression="gzip", shuffle=True, chunks=(1000,))
-        table = np.rec.fromarrays([values.astype("i8") for values in columns.values()],
-                                  names=list(columns))
+        table = np.rec.fromarrays(list(columns.values()), dtype=[(key, "i8") for key in columns])
         self.save("table/frame1.digits.hdf5", {"digits": table}, attributes)
         for folder in ("floats", "table"):
             self.gpureco(f"{RUN} {folder} -o {folder}.out")
@@ -67,7 +66,8 @@ class Test(FramesTest):
             tracks = self.table(f"{out}/frame1.tracks.csv")
             self.assertEqual(len(tracks), len(expected))
             for track, other in zip(tracks, expected):
-                self.assertAlmostEqual(float(track["time"]) - start, float(other["time"]), delta=.01)
+                self.assertAlmostEqual(float(track["time"]) - start, float(other["time"]),
+                                       delta=0.01)
 
     def test_an_error_names_its_cause_and_spoils_no_other_frame(self) -> None:
         def changed(name: str, value: float) -> Callable[[Columns, Columns], object]:
@@ -106,10 +106,15 @@ class Test(FramesTest):
         self.assertIn("input.max_digits",
                       self.gpureco(f"{RUN} frames --set input.max_digits=99", code=2).stderr)
 
+    def test_a_simulation_far_beyond_the_limit_is_refused_at_its_start(self) -> None:
+        said = self.gpureco("generate frames --frames --frame-length 200000 --particles 10000 "
+                            "--rate 5000", code=2, wrapper="prlimit --cpu=30").stderr
+        self.assertIn("lower its rate, length or particles", said)
+
     def test_a_wrong_or_forgotten_calibration_is_named(self) -> None:
         self.generate_frames()
         for options, message in [("--detector alice-run1", "rows of the detector alice-run1"),
-                                 ("--bz=-0.5", "but the field map of frames/calibration.h5 has 0.5"),
+                                 ("--bz=-0.5", "the field map of frames/calibration.h5 has 0.5"),
                                  (f"--calibration {DIGITS}", "holds no calibration")]:
             self.assertIn(message, self.gpureco(f"{RUN} frames {options}", code=2).stderr)
         self.assertIn("give --calibration frames/calibration.h5",

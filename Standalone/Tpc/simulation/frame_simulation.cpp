@@ -71,10 +71,9 @@ class FrameSimulator {
   SimulatedFrame run() {
     // Charge from a collision up to one drift time before the frame arrives within it.
     const double earliest = -detector_.drift_length / options_.readout.bin_length();
-    const double gap = 1e3 / (options_.rate * options_.readout.time_bin);
-    if ((options_.length - earliest) / gap > most_collisions)
+    if ((options_.length - earliest) / gap_ > most_collisions)
       too_large("collisions", most_collisions);
-    for (double time = earliest; (time += random_.exponential(gap)) < options_.length;)
+    for (double time = earliest; (time += random_.exponential(gap_)) < options_.length;)
       collide(time);
     for (u32 i = 0; i < options_.collision.cosmics; ++i) {
       const double time = random_.uniform(earliest, options_.length);
@@ -108,14 +107,27 @@ class FrameSimulator {
     particle.time = time;
     transport_.fly(particle, Transport::Until::turns_inward, [&](const Passage& passage) {
       const Crossing crossing = crossing_of(passage, time);
+      ++passages_;
       if (!is_in_frame(crossing, 0)) particle.whole = false;
       if (is_in_frame(crossing, charge_reach * crossing.sigma_time)) crossings_.push_back(crossing);
       return is_visible(crossing);
     });
     const std::size_t limit = options_.collision.max_clusters;
-    if (std::max(crossings_.size(), frame_.truth.particles.size()) > limit) {
+    if (std::max(crossings_.size(), frame_.truth.particles.size()) > limit ||
+        heads_far_beyond(limit)) {
       too_large("clusters or particles (input.max_clusters)", static_cast<double>(limit));
     }
+  }
+
+  /// Judged once, by the first particles: to reach the limit would take minutes.
+  [[nodiscard]] bool heads_far_beyond(std::size_t limit) const {
+    constexpr std::size_t sample = 1000;
+    constexpr double margin = 2;
+    if (frame_.truth.particles.size() != sample) return false;
+    const SimulationOptions& each = options_.collision;
+    const double particles = options_.length / gap_ * (each.particles + 2.0 * each.decays);
+    const double rows_each = std::max(static_cast<double>(passages_) / sample, 1.0);
+    return particles * rows_each > margin * static_cast<double>(limit);
   }
 
   Crossing crossing_of(const Passage& at, double time) {
@@ -165,6 +177,9 @@ class FrameSimulator {
 
   const Detector& detector_;
   const FrameOptions& options_;
+  /// The mean time between collisions, in bins.
+  const double gap_ = 1e3 / (options_.rate * options_.readout.time_bin);
+  std::size_t passages_ = 0;
   Random random_;
   Random electronics_;
   ParticleSource source_;
