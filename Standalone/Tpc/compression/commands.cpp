@@ -184,7 +184,7 @@ bool compress_frames(runner::Session& session) {
         compression.decompress(bytes, limits.max_rows, session.interruption()).clusters.size();
     if (!is_there_already(output, [&] { return read_packed(output, limits) == bytes; }))
       io::detail::write_file(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    const std::string sizes = fmt::format("{} clusters in {} bytes", count, bytes.size());
+    std::string sizes = fmt::format("{} clusters in {} bytes", count, bytes.size());
     if (count == 0) return sizes;
     return fmt::format("{}, {:.3f} a cluster", sizes,
                        static_cast<double>(bytes.size()) / static_cast<double>(count));
