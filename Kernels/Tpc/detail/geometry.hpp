@@ -10,7 +10,7 @@ namespace gpureco::tpc::detail {
 
 enum class ReadoutKind { triggered, continuous };
 
-Geometry geometry_of(const Detector& detector, ReadoutKind readout = ReadoutKind::triggered);
+Geometry geometry_of(const Detector& described, ReadoutKind readout = ReadoutKind::triggered);
 
 /// The searches for seeds, in order.
 std::vector<Pass> passes_for(u32 rows);

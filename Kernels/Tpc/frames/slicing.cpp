@@ -110,7 +110,7 @@ std::vector<TimeSlice> slices_of(std::span<const float> times, double drift_time
 FrameClusters clusters_of(const TimeSlice& slice, const FrameClusters& frame,
                           const Allocate& allocate) {
   const auto copy_of = [&]<class T>(const HostBuffer<const T>& column) {
-    const HostBuffer<T> copy = gpureco::detail::elements_of<T>(
+    HostBuffer<T> copy = gpureco::detail::elements_of<T>(
         gpureco::detail::bytes_of(allocate(slice.size * sizeof(T))));
     const T* from = column.data();
     T* to = copy.data();

@@ -69,6 +69,9 @@ struct PadGains {
 };
 
 struct Clusteriser::State {
+  State(Clusteriser& owner, Detector described, Portions sizes)
+      : chain(owner), detector(std::move(described)), portions(sizes) {}
+
   Clusteriser& chain;
   const Detector detector;
   const Portions portions;
@@ -76,7 +79,8 @@ struct Clusteriser::State {
   Condition<float> scales{};
 
   std::mutex calibrating{};
-  std::shared_ptr<const PadGains> newest = std::make_shared<PadGains>(scales_of(plane, {}));
+  std::shared_ptr<const PadGains> newest =
+      std::make_shared<PadGains>(PadGains{scales_of(plane, {})});
   std::mutex submitting{};
   std::shared_ptr<const PadGains> in_chain = newest;
 
@@ -146,7 +150,7 @@ Clusteriser::~Clusteriser() = default;
 
 void Clusteriser::calibrate(const Calibration& calibration) {
   validate({.field = {}, .correction = {}, .gains = calibration.gains}, state_->detector);
-  auto gains = std::make_shared<PadGains>(scales_of(state_->plane, calibration.gains));
+  auto gains = std::make_shared<PadGains>(PadGains{scales_of(state_->plane, calibration.gains)});
   const std::lock_guard lock(state_->calibrating);
   state_->newest = std::move(gains);
 }
