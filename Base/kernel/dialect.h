@@ -125,9 +125,17 @@ GR_FN u32 share_begin(u32 group, u32 groups, u32 count) {
   return pack > last_pack ? count : pack * max_lanes;
 }
 
-#define GR_FOR_SHARE(i, work, count, step)                                               \
-  for (u32 i = share_begin((work).group, (work).groups, count) + (work).thread * (step), \
-           i##_end = share_begin((work).group + 1, (work).groups, count);                \
+/// Where there is a thread for every item, the first groups take them all: their warps are full.
+GR_FN u32 gr_share_begin(Work work, u32 group, u32 count) {
+  if (!GR_WIDE_GROUPS || (u64)work.groups * work.threads < count)
+    return share_begin(group, work.groups, count);
+  const u64 begin = (u64)group * work.threads;
+  return begin < count ? (u32)begin : count;
+}
+
+#define GR_FOR_SHARE(i, work, count, step)                                         \
+  for (u32 i = gr_share_begin(work, (work).group, count) + (work).thread * (step), \
+           i##_end = gr_share_begin(work, (work).group + 1, count);                \
        i < i##_end; i += (work).threads * (step))
 
 /// Visits every i below `count` once in the whole launch. `count` may come from device memory:
