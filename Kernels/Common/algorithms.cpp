@@ -51,25 +51,29 @@ void Compaction::enqueue(Step& step, const Buffers& buffers) const {
 }
 
 BucketSort::BucketSort(Plan& plan, const std::string& name, const Count& items, const Count& starts)
-    : arrivals_(plan.scratch<u32>(name + "_arrivals", items)),
-      crowded_(plan.scratch<u32>(name + "_crowded",
-                                 [items](const Sizes& sizes) {
-                                   return 1 + items(sizes) / detail::largest_uncrowded_bucket;
-                                 })),
-      scan_(plan, name, starts) {}
+    : arrivals_(plan.scratch<u32>(name + "_arrivals", items)), scan_(plan, name, starts) {}
 
-void BucketSort::enqueue(Step& step, const Buffers& buffers) const {
-  const auto& [buckets, keys, ties, starts, sorted_keys, order] = buffers;
-  const std::size_t items = step.size(buckets);
-  const auto bucket_count = static_cast<u32>(step.size(starts) - 1);
-  step.zero(starts);
-  step.launch<kernels::count_buckets>(items, buckets, bucket_count, starts, arrivals_, crowded_);
-  scan_.enqueue(step, starts);
-  step.launch<kernels::fill_buckets>(items, buckets, bucket_count, arrivals_, starts, keys,
-                                     sorted_keys, order);
-  step.launch<kernels::sort_buckets>(bucket_count, starts, ties, sorted_keys, order, crowded_);
-  step.launch<kernels::sort_crowded_buckets>(detail::tiles_for(items, detail::tile_size), starts,
-                                             ties, crowded_, sorted_keys, order);
+void BucketSort::enqueue(Step& step, const Buffers& given) const {
+  const std::size_t items = step.size(given.buckets);
+  const auto bucket_count = static_cast<u32>(step.size(given.starts) - 1);
+  const bool has_values = detail::is_given(given.values);
+  if (has_values) {
+    detail::require_room(step, given.values, items);
+    detail::require_room(step, given.sorted_values, items);
+  }
+  const auto launch = [&]<class Kernel>(Kernel, std::size_t size, const auto&... others) {
+    step.launch<Kernel>(size, items, bucket_count, given.buckets, given.keys, given.ties,
+                        detail::given_or(given.values, given.keys), u32{has_values}, given.starts,
+                        given.sorted_keys, given.order,
+                        detail::given_or(given.sorted_values, given.order), others...);
+  };
+  if (bucket_count <= detail::most_buckets_of_group && items <= detail::most_items_of_group)
+    return launch(kernels::sort_in_one_group{}, 1, arrivals_);
+  if (!given.starts_are_zero) step.zero(given.starts);
+  step.launch<kernels::count_buckets>(items, given.buckets, bucket_count, given.starts, arrivals_);
+  scan_.enqueue(step, given.starts);
+  launch(kernels::fill_buckets{}, items, arrivals_);
+  launch(kernels::sort_buckets{}, detail::tiles_for(bucket_count, detail::buckets_of_group));
 }
 
 }  // namespace gpureco::common

@@ -118,7 +118,10 @@ class BucketSort {
     Buffer<u32> ties;     ///< By item; read only where keys are equal.
     Buffer<u32> starts;   ///< Gets each bucket's first place, and after these the number of items.
     Buffer<u32> sorted_keys;
-    Buffer<u32> order;  ///< Gets the item at each place.
+    Buffer<u32> order;               ///< Gets the item at each place.
+    Buffer<u32> values = {};         ///< By item, if they are wanted in order too.
+    Buffer<u32> sorted_values = {};  ///< Another buffer than `values`.
+    bool starts_are_zero = false;    ///< An earlier kernel that sees to this saves a command.
   };
 
   BucketSort(Plan& plan, const std::string& name, const Count& items, const Count& starts);
@@ -126,7 +129,6 @@ class BucketSort {
 
  private:
   Buffer<u32> arrivals_;
-  Buffer<u32> crowded_;
   Scan scan_;
 };
 

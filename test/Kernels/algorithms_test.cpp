@@ -115,16 +115,17 @@ class CompactionStep : public Processor {
 /// The words are all buckets, then all keys, then all ties.
 class SortStep : public Processor {
  public:
-  static constexpr u32 buckets = 1000;
-
-  explicit SortStep(Plan& plan)
+  SortStep(Plan& plan, std::size_t buckets)
       : words_(plan.input<u32>("words")),
-        starts_(plan.output<u32>("starts", std::size_t{buckets + 1})),
+        starts_(plan.output<u32>("starts", buckets + 1)),
         keys_(plan.output<u32>("keys", Count::per_input())),
         order_(plan.output<u32>("order", Count::per_input())),
-        sort_(plan, "order", Count::per_input(), std::size_t{buckets + 1}) {
-    plan.used_length(order_, starts_, buckets);
-    plan.download(order_);
+        values_(plan.output<u32>("values", Count::per_input())),
+        sort_(plan, "order", Count::per_input(), buckets + 1) {
+    for (const Buffer<u32>& result : {order_, values_}) {
+      plan.used_length(result, starts_, buckets);
+      plan.download(result);
+    }
   }
   void enqueue(Step& step) const override {
     const std::size_t items = step.input_size() / 3;
@@ -133,11 +134,13 @@ class SortStep : public Processor {
                          .ties = words_.sub(2 * items, items),
                          .starts = starts_,
                          .sorted_keys = keys_,
-                         .order = order_});
+                         .order = order_,
+                         .values = words_.sub(0, items),
+                         .sorted_values = values_});
   }
 
  private:
-  Buffer<u32> words_, starts_, keys_, order_;
+  Buffer<u32> words_, starts_, keys_, order_, values_;
   common::BucketSort sort_;
 };
 
@@ -332,20 +335,30 @@ TEST_P(Algorithms, RadixSortOf64BitsIsStable) {
   expect_stable_sorts(chain_of<RadixStep<u64>, u64>());
 }
 
-TEST_P(Algorithms, SortOrdersSparseAndCrowdedBuckets) {
-  auto& chain = chain_of<SortStep>();
+void expect_bucket_sorts(ChainOf<u32>& chain, u32 buckets) {
   for (const auto& [items, buckets_used] :
-       {std::pair(0U, 1U), {1U, 1U}, {3000U, 1100U}, {3000U, 60U}, {3000U, 1U}}) {
+       {std::pair(0U, 1U), {1U, 1U}, {3000U, buckets + 100}, {3000U, 60U}, {3000U, 1U}}) {
     Words words = random_words(items, buckets_used, 3);
     for (const u32 word : random_words(std::size_t{2} * items, 5, 4)) words.push_back(word);
     Words expected(items);
     std::iota(expected.begin(), expected.end(), 0U);
-    std::erase_if(expected, [&](u32 i) { return words[i] >= SortStep::buckets; });
+    std::erase_if(expected, [&](u32 i) { return words[i] >= buckets; });
     std::ranges::sort(expected, {}, [&words, n = items](u32 i) {
       return std::tuple(words[i], words[n + i], words[2 * n + i], i);
     });
-    EXPECT_EQ(words_of(chain.submit(words).get(), "order"), expected) << buckets_used;
+    const Results results = chain.submit(words).get();
+    EXPECT_EQ(words_of(results, "order"), expected) << buckets_used;
+    for (u32& item : expected) item = words[item];
+    EXPECT_EQ(words_of(results, "values"), expected) << buckets_used;
   }
+}
+
+TEST_P(Algorithms, SortOrdersSparseAndCrowdedBuckets) {
+  expect_bucket_sorts(chain_of<SortStep>(std::size_t{2500}), 2500);
+}
+
+TEST_P(Algorithms, SortOrdersFewBucketsInOneLaunch) {
+  expect_bucket_sorts(chain_of<SortStep>(std::size_t{1000}), 1000);
 }
 
 }  // namespace

@@ -3,27 +3,47 @@
 #ifndef GPURECO_KERNELS_COMMON_KERNELS_BUCKET_SORT_H
 #define GPURECO_KERNELS_COMMON_KERNELS_BUCKET_SORT_H
 
-#include "Base/kernel/dialect.h"
+#include "Base/kernel/group.h"
 #include "Kernels/Common/kernels/data.h"
+
+/// BucketSort::Buffers.
+typedef struct Sorting {
+  u32 items, bucket_count;
+  GR_GLOBAL const u32* buckets;
+  GR_GLOBAL const u32* keys;
+  GR_GLOBAL const u32* ties;
+  GR_GLOBAL const u32* values;
+  bool has_values;
+  GR_GLOBAL u32* starts;
+  GR_GLOBAL u32* sorted_keys;
+  GR_GLOBAL u32* order;
+  GR_GLOBAL u32* sorted_values;
+} Sorting;
+
+GR_FN Sorting sorting_of(Work work, u32 items, u32 bucket_count, GR_GLOBAL const u32* buckets,
+                         GR_GLOBAL const u32* keys, GR_GLOBAL const u32* ties,
+                         GR_GLOBAL const u32* values, bool has_values, GR_GLOBAL u32* starts,
+                         GR_GLOBAL u32* sorted_keys, GR_GLOBAL u32* order,
+                         GR_GLOBAL u32* sorted_values) {
+  const Sorting sorting = {items,      bucket_count, buckets,     keys,  ties,         values,
+                           has_values, starts,       sorted_keys, order, sorted_values};
+  return (void)work, sorting;
+}
 
 /// An item whose bucket is past the last is left out.
 GR_FN void count_buckets(Work work, GR_GLOBAL const u32* buckets, u32 bucket_count,
-                         GR_GLOBAL u32* sizes, GR_GLOBAL u32* arrivals, GR_GLOBAL u32* crowded) {
-  if (is_first_thread(work)) crowded[0] = 0;
+                         GR_GLOBAL u32* sizes, GR_GLOBAL u32* arrivals) {
   GR_FOR_EACH (i, work, work.items) {
     if (buckets[i] < bucket_count) arrivals[i] = fetch_add(&sizes[buckets[i]], 1);
   }
 }
 
-GR_FN void fill_buckets(Work work, GR_GLOBAL const u32* buckets, u32 bucket_count,
-                        GR_GLOBAL const u32* arrivals, GR_GLOBAL const u32* starts,
-                        GR_GLOBAL const u32* keys, GR_GLOBAL u32* sorted_keys,
-                        GR_GLOBAL u32* order) {
-  GR_FOR_EACH (i, work, work.items) {
-    if (buckets[i] >= bucket_count) continue;
-    const u32 place = starts[buckets[i]] + arrivals[i];
-    sorted_keys[place] = keys[i];
-    order[place] = i;
+GR_FN void fill_buckets(Work work, Sorting sorting, GR_GLOBAL const u32* arrivals) {
+  GR_FOR_EACH (i, work, sorting.items) {
+    if (sorting.buckets[i] >= sorting.bucket_count) continue;
+    const u32 place = sorting.starts[sorting.buckets[i]] + arrivals[i];
+    sorting.sorted_keys[place] = sorting.keys[i];
+    sorting.order[place] = i;
   }
 }
 
@@ -56,27 +76,6 @@ GR_FN void insertion_sort(Bucket bucket) {
       put(bucket, place, bucket.keys[place - 1], bucket.items[place - 1]);
     }
     put(bucket, place, key, item);
-  }
-}
-
-GR_FN Bucket bucket_at(u32 index, GR_GLOBAL const u32* starts, GR_GLOBAL const u32* ties,
-                       GR_GLOBAL u32* sorted_keys, GR_GLOBAL u32* order) {
-  const u32 start = starts[index];
-  const Bucket bucket = {sorted_keys + start, order + start, ties, starts[index + 1] - start};
-  return bucket;
-}
-
-/// Buckets are meant to be tiny, and one thread sorts each. The others are listed in `crowded`,
-/// after their number.
-GR_FN void sort_buckets(Work work, GR_GLOBAL const u32* starts, GR_GLOBAL const u32* ties,
-                        GR_GLOBAL u32* sorted_keys, GR_GLOBAL u32* order, GR_GLOBAL u32* crowded) {
-  GR_FOR_EACH (i, work, work.items) {
-    const Bucket bucket = bucket_at(i, starts, ties, sorted_keys, order);
-    if (bucket.size <= largest_uncrowded_bucket) {
-      insertion_sort(bucket);
-    } else {
-      crowded[1 + fetch_add(crowded, 1)] = i;
-    }
   }
 }
 
@@ -158,20 +157,108 @@ GR_FN void order_pairs(Work work, Bucket bucket, u32 half_block, u32 partner) {
   }
 }
 
-/// A whole group sorts each crowded bucket, which bounds the time when degenerate input fills one.
-GR_FN void sort_crowded_buckets(Work work, GR_GLOBAL const u32* starts, GR_GLOBAL const u32* ties,
-                                GR_GLOBAL const u32* crowded, GR_GLOBAL u32* sorted_keys,
-                                GR_GLOBAL u32* order) {
-  for (u32 i = work.group; i < crowded[0]; i += work.groups) {
-    const Bucket bucket = bucket_at(crowded[1 + i], starts, ties, sorted_keys, order);
-    if (!GR_WIDE_GROUPS && quicksort(bucket)) continue;
-    for (u32 run = 1; run < bucket.size; run *= 2) {
-      for (u32 half_block = run; half_block > 0; half_block /= 2) {
-        order_pairs(work, bucket, half_block, half_block == run ? 2 * run - 1 : half_block);
-        GR_BARRIER();
-      }
+/// For a whole group, which bounds the time when degenerate input fills a bucket.
+GR_FN void sort_crowded_bucket(Work work, Bucket bucket) {
+  if (!GR_WIDE_GROUPS && quicksort(bucket)) return;
+  for (u32 run = 1; run < bucket.size; run *= 2) {
+    for (u32 half_block = run; half_block > 0; half_block /= 2) {
+      order_pairs(work, bucket, half_block, half_block == run ? 2 * run - 1 : half_block);
+      GR_BARRIER();
     }
   }
+}
+
+GR_FN Bucket bucket_at(Sorting sorting, u32 index) {
+  const u32 start = sorting.starts[index];
+  const Bucket bucket = {sorting.sorted_keys + start, sorting.order + start, sorting.ties,
+                         sorting.starts[index + 1] - start};
+  return bucket;
+}
+
+typedef struct CrowdedBuckets {
+  u32 count;
+  u16 at[most_buckets_of_group];  ///< From the group's first.
+} CrowdedBuckets;
+
+/// A group sorts `count` filled buckets, but for those of at most `largest_sorted` items. They are
+/// meant to be tiny, and one thread takes each.
+GR_FN void sort_run_of_buckets(Work work, GR_LOCAL CrowdedBuckets* crowded, Sorting sorting,
+                               u32 first, u32 count, u32 largest_sorted) {
+  if (work.thread == 0) crowded->count = 0;
+  GR_BARRIER();
+  GR_FOR_THREADS (i, work, 0, count) {
+    const Bucket bucket = bucket_at(sorting, first + i);
+    if (bucket.size <= largest_sorted) continue;
+    if (bucket.size <= largest_uncrowded_bucket) {
+      insertion_sort(bucket);
+    } else {
+      crowded->at[fetch_add_local(&crowded->count, 1)] = (u16)i;
+    }
+  }
+  GR_BARRIER();
+  for (u32 i = 0; i < crowded->count; ++i)
+    sort_crowded_bucket(work, bucket_at(sorting, first + crowded->at[i]));
+  GR_BARRIER();
+  const u32 end = sorting.has_values ? sorting.starts[first + count] : 0;
+  GR_FOR_THREADS (place, work, sorting.starts[first], end)
+    sorting.sorted_values[place] = sorting.values[sorting.order[place]];
+}
+
+GR_FN void sort_buckets(Work work, GR_LOCAL CrowdedBuckets* crowded, Sorting sorting) {
+  const u32 first = work.group * buckets_of_group;
+  sort_run_of_buckets(work, crowded, sorting, first,
+                      min_u(sorting.bucket_count - first, buckets_of_group), 1);
+}
+
+/// With more threads than buckets to keep busy, each takes an item instead, and counts those that
+/// precede it.
+enum { largest_ranked_bucket = GR_WIDE_GROUPS ? 256 : 1 };
+
+/// The sorted place of the item that arrived at `place`, unless its bucket is too large.
+GR_FN u32 ranked_place(Sorting sorting, GR_GLOBAL const u32* arrived, u32 place) {
+  const u32 item = arrived[place];
+  const u32 begin = sorting.starts[sorting.buckets[item]];
+  const u32 end = sorting.starts[sorting.buckets[item] + 1];
+  if (end - begin > largest_ranked_bucket) return place;
+  const u64 own = (u64)sorting.keys[item] << 32 | sorting.ties[item];
+  u32 ranked = begin;
+  for (u32 i = begin; i < end; ++i) {
+    const u64 other = (u64)sorting.keys[arrived[i]] << 32 | sorting.ties[arrived[i]];
+    ranked += (u32)(other < own) | ((u32)(other == own) & (u32)(arrived[i] < item));
+  }
+  return ranked;
+}
+
+typedef struct SmallSort {
+  GroupScratch scratch;
+  CrowdedBuckets crowded;
+  u32 places[most_buckets_of_group + 1];  ///< Each bucket's size, and then its next free place.
+} SmallSort;
+
+/// The whole sort, for so few buckets and items that launches would cost more than they gain.
+GR_FN void sort_in_one_group(Work work, GR_LOCAL SmallSort* small, Sorting sorting,
+                             GR_GLOBAL u32* arrived) {
+  GR_FOR_THREADS (i, work, 0, sorting.bucket_count + 1) small->places[i] = 0;
+  GR_BARRIER();
+  GR_FOR_THREADS (i, work, 0, sorting.items) {
+    const u32 bucket = sorting.buckets[i];
+    if (bucket < sorting.bucket_count) fetch_add_local(&small->places[bucket], 1);
+  }
+  group_scan_array(work, &small->scratch, small->places, sorting.bucket_count + 1);
+  GR_FOR_THREADS (i, work, 0, sorting.bucket_count + 1) sorting.starts[i] = small->places[i];
+  GR_BARRIER();
+  GR_FOR_THREADS (i, work, 0, sorting.items) {
+    const u32 bucket = sorting.buckets[i];
+    if (bucket < sorting.bucket_count) arrived[fetch_add_local(&small->places[bucket], 1)] = i;
+  }
+  GR_BARRIER();
+  GR_FOR_THREADS (arrival, work, 0, small->places[sorting.bucket_count]) {
+    const u32 place = ranked_place(sorting, arrived, arrival);
+    sorting.sorted_keys[place] = sorting.keys[arrived[arrival]];
+    sorting.order[place] = arrived[arrival];
+  }
+  sort_run_of_buckets(work, &small->crowded, sorting, 0, sorting.bucket_count,
+                      largest_ranked_bucket);
 }
 
 #endif

@@ -19,7 +19,10 @@ enum { strip_length = 33, strips_per_tile = 64, tile_size = strip_length * strip
 /// Each group adds up the sums of all groups before it. This bound keeps that linear in the items.
 enum { max_groups = 1024 };
 
-enum { largest_uncrowded_bucket = 48 };
+enum { largest_uncrowded_bucket = 48, buckets_of_group = 1024 };
+
+/// One group does the whole of a bucket sort within these bounds.
+enum { most_buckets_of_group = 2048, most_items_of_group = 1 << 17 };
 
 /// A reduction first reduces each block of so many items.
 enum { block_size = 1 << 14 };

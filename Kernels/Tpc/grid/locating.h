@@ -13,12 +13,13 @@ typedef struct Locations {
   GR_GLOBAL Point* points;
   GR_GLOBAL PlaceById* places;
   GR_GLOBAL Fingerprint* ties;
+  GR_GLOBAL CellStart* cell_starts;
 } Locations;
 
 GR_FN Locations locations_of(Work work, GR_GLOBAL Layout* layout, GR_GLOBAL Bucket* cells,
                              GR_GLOBAL Point* points, GR_GLOBAL PlaceById* places,
-                             GR_GLOBAL Fingerprint* ties) {
-  const Locations locations = {layout, cells, points, places, ties};
+                             GR_GLOBAL Fingerprint* ties, GR_GLOBAL CellStart* cell_starts) {
+  const Locations locations = {layout, cells, points, places, ties, cell_starts};
   return (void)work, locations;
 }
 
@@ -41,6 +42,11 @@ GR_FN void describe_grid(GR_GLOBAL Layout* layout, u32 events, u32 row_cells, fl
   layout->row_cells = row_cells;
   layout->z_unit = z_unit;
   layout->gap = gap;
+}
+
+/// The sort will count in them.
+GR_FN void clear_cells(Work work, Locations to, u32 cells) {
+  GR_FOR_EACH (cell, work, cells + 1) to.cell_starts[cell].first = 0;
 }
 
 /// y and z are in steps of the grid. What lies beyond it is moved to its edge, where no track is
@@ -99,6 +105,7 @@ GR_FN void locate_clusters(Work work, Locations to, GR_GLOBAL const Geometry* ge
       to.layout->volumes[i] = volume_for(geometry, i, event_starts[i], event_starts[i + 1]);
     }
   }
+  clear_cells(work, to, geometry->rows * row_cells);
   Volume volume = {0, 0, 0};
   u32 volume_end = 0;
   GR_FOR_EACH (id, work, work.items) {
@@ -143,6 +150,7 @@ GR_FN void locate_frame_clusters(Work work, Locations to, GR_GLOBAL const Geomet
     describe_grid(to.layout, 1, row_cells, z_unit, gap);
     to.layout->volumes[0] = volume;
   }
+  clear_cells(work, to, geometry->rows * row_cells);
   GR_FOR_EACH (id, work, work.items) {
     const u32 sector = sectors[id];
     const u32 row = rows[id];
@@ -165,12 +173,6 @@ GR_FN void locate_frame_clusters(Work work, Locations to, GR_GLOBAL const Geomet
            side * y * per_y, side * z * per_z, bits);
     to.ties[id] = fingerprint(bits_of(pads[id]), bits_of(time), bits, sector);
   }
-}
-
-/// Brings the places into the grid's order.
-GR_FN void arrange_places(Work work, GR_GLOBAL const ClusterId* ids,
-                          GR_GLOBAL const PlaceById* places_by_id, GR_GLOBAL Place* places) {
-  GR_FOR_EACH (i, work, work.items) places[i] = places_by_id[ids[i].id].place;
 }
 
 #endif

@@ -13,20 +13,22 @@ class GridStep : public TrackingStep {
   using TrackingStep::TrackingStep;
 
   void enqueue(Step& step) const override {
-    locate(step, {layout_, cells_, points_by_id_, places_by_id_, ties_});
+    locate(step, {layout_, cells_, points_by_id_, places_by_id_, ties_, cell_starts_});
     sort_.enqueue(step, {.buckets = words(cells_),
                          .keys = words(points_by_id_),
                          .ties = words(ties_),
                          .starts = words(cell_starts_),
                          .sorted_keys = words(points_),
-                         .order = words(ids_)});
-    step.launch<kernels::arrange_places>(step.input_size(), ids_, places_by_id_, places_);
+                         .order = words(ids_),
+                         .values = words(places_by_id_),
+                         .sorted_values = words(places_),
+                         .starts_are_zero = true});
   }
 
  protected:
   /// TPC_LOCATIONS in the table of kernels.
   using Locations = std::tuple<Buffer<Layout>, Buffer<Bucket>, Buffer<Point>, Buffer<PlaceById>,
-                               Buffer<Fingerprint>>;
+                               Buffer<Fingerprint>, Buffer<CellStart>>;
   virtual void locate(Step& step, const Locations& locations) const = 0;
 
  private:
