@@ -17,6 +17,9 @@ GR_FN u32 bits_needed(u64 x) { return x == 0 ? 0 : 64 - (u32)__builtin_clzll(x);
 GR_FN float float_of_bits(u32 bits) { return __builtin_bit_cast(float, bits); }
 #endif
 
+/// The place of the lowest bit that is set; 32 for 0.
+GR_FN u32 trailing_zeros(u32 x) { return count_ones(~x & (x - 1)); }
+
 /// Keys are in the order of their floats, for a sort or an atomic minimum. -0 comes before 0, and
 /// every NaN has the last key.
 GR_FN u32 key_of_float(float x) {

@@ -14,7 +14,7 @@ find_package(fmt REQUIRED)
 gpureco_add_kernels(gpureco_tpc_kernels NAMESPACE gpureco::tpc::detail::kernels
   TABLE kernels/tpc.def
   TYPES event.h kernels/data.h
-  BODIES grid/locating.h find/following.h find/rivals.h find/sharing.h find/selection.h
+  BODIES grid/locating.h find/following.h find/sharing.h find/selection.h
          merge/partners.h merge/assembly.h timing/timing.h fit/output.h)
 gpureco_add_kernels(gpureco_refit_kernels NAMESPACE gpureco::tpc::detail::refit
   TABLE refit/refit.def

@@ -25,15 +25,11 @@ inline std::size_t expected_tracks(const Step& step) {
   return step.input_size() / clusters_per_track;
 }
 
-/// As the sort, the scan and the compaction take a buffer.
+/// As the sort takes a buffer.
 template <class Word>
   requires(sizeof(Word) == sizeof(u32))
 Buffer<u32> words(const Buffer<Word>& buffer) {
   return Buffer<u32>(buffer.range());
-}
-
-inline Buffer<u32> word(const Buffer<Counters>& counters, u32 Counters::*member) {
-  return Buffer<u32>(counters.range().sub(gpureco::detail::offset_of(member), sizeof(u32), 1));
 }
 
 /// Launches a kernel whose first argument is a group.

@@ -47,9 +47,31 @@ GR_FN u32 score_of(Claim claim) { return claim.bits >> candidate_bits; }
 /// The candidates that these clusters belong to; none for a free cluster, or for none.
 GR_FN vint owners_of(GR_GLOBAL const Claim* claims, vint clusters) {
   const vmask found = clusters != (int)none;
-  if (!any_lane(found)) return clusters;
+  if (!GR_WIDE_GROUPS && !any_lane(found)) return clusters;
   const vint bits = gather_ints((GR_GLOBAL const int*)claims, found ? clusters : splat_int(0));
   return (found & (bits != 0)) ? ~bits & (int)(max_candidates - 1) : splat_int(none);
+}
+
+/// A row past the detector's last has no cluster.
+GR_FN vint entries_or_none(GR_GLOBAL const Entry* column, u32 row, u32 rows) {
+  const vint entries = entries_on(column, min_u(row, rows - 1));
+  return row < rows ? entries : splat_int(entry_of(none, false).bits);
+}
+
+/// Some rows of a pack of candidates.
+typedef struct Rows {
+  vint entries[rows_at_once];
+  vint owners[rows_at_once];
+} Rows;
+
+GR_FN Rows rows_from(GR_GLOBAL const Entry* column, u32 first, u32 rows,
+                     GR_GLOBAL const Claim* claims) {
+  Rows some;
+  GR_UNROLL for (u32 k = 0; k < rows_at_once; ++k) {
+    some.entries[k] = entries_or_none(column, first + k, rows);
+    some.owners[k] = owners_of(claims, clusters_of(some.entries[k]));
+  }
+  return some;
 }
 
 /// The cap that bounds the time of a search on one row, in dense or degenerate events.

@@ -5,6 +5,7 @@
 
 #include "Kernels/Tpc/find/candidates.h"
 #include "Kernels/Tpc/find/live_rows.h"
+#include "Kernels/Tpc/find/nearest.h"
 #include "Kernels/Tpc/kernels/material.h"
 
 /// Room for particles that scatter more than the assumed one, and for an uneven field.
@@ -28,6 +29,23 @@ GR_DEFINE float max_error_scale = 25.0F;
 /// sweep must cross all that the inward one did, and knows less there.
 GR_DEFINE float inward_variance_share = 0.01F;
 GR_DEFINE float outward_variance_share = 0.05F;
+
+/// What holds for a whole sweep through the rows.
+typedef struct Sweep {
+  bool outward;
+  float search_chi2;
+  float widest_variance;  ///< Of a track's y and z.
+  int max_holes;
+} Sweep;
+
+GR_FN Sweep sweep_for(Grid grid, GR_CONSTANT const Parameters* parameters, bool outward) {
+  const float share = grid.gap == 0.0F ? 1.0F
+                      : outward        ? outward_variance_share
+                                       : inward_variance_share;
+  const Sweep sweep = {outward, grid.cuts->search_chi2_share * parameters->search_chi2,
+                       share * grid.cuts->widest_search_variance, (int)parameters->max_holes};
+  return sweep;
+}
 
 typedef struct Follower {
   State state;
@@ -58,6 +76,12 @@ GR_FN void refresh_search_material(Follower* follower, GR_GLOBAL const Geometry*
   }
 }
 
+GR_FN vint next_wedge(GR_GLOBAL const Geometry* geometry, vint wedge, vmask upward) {
+  const int wedges = (int)geometry->wedges;
+  const vint next = wedge + (upward ? splat_int(1) : splat_int(wedges - 1));
+  return next < wedges ? next : next - wedges;
+}
+
 /// Takes the lanes that have left their wedge at x = row_x to the frame of the next one.
 GR_FN void cross_border(Follower* follower, GR_GLOBAL const Geometry* geometry, vmask crossing,
                         vfloat field) {
@@ -73,9 +97,7 @@ GR_FN void cross_border(Follower* follower, GR_GLOBAL const Geometry* geometry, 
   crossing &= passable;
   rotate(&follower->state, crossing ? splat(cos_wedge) : splat(1.0F),
          crossing ? sin_angle : splat(0.0F), field);
-  const int wedges = (int)geometry->wedges;
-  const vint next = follower->wedge + (upward ? splat_int(1) : splat_int(wedges - 1));
-  follower->wedge = crossing ? (next < wedges ? next : next - wedges) : follower->wedge;
+  follower->wedge = crossing ? next_wedge(geometry, follower->wedge, upward) : follower->wedge;
 }
 
 /// Moves the lanes of `moving` to the plane x = row_x. Those that turn back before it stay, and
@@ -117,13 +139,6 @@ GR_FN vint layer_of(const Follower* follower) {
   return follower->first_cell + follower->wedge * follower->bins;
 }
 
-typedef struct Nearest {
-  vint index;  ///< none if no cluster is within the search's chi2.
-  vint point;
-  vfloat chi2;
-  vmask capped;
-} Nearest;
-
 /// The cluster of a row that agrees best with each track, given the variances of the residuals.
 GR_FN Nearest find_nearest(Grid grid, const Follower* follower, vmask searching, u32 row,
                            Resolution residual, float search_chi2) {
@@ -132,24 +147,13 @@ GR_FN Nearest find_nearest(Grid grid, const Follower* follower, vmask searching,
   const vfloat z = follower->state.p[p_z];
   const vfloat reach = vsqrt(search_chi2 * residual.z);
   const vint layer = layer_of(follower);
-  vint index = gather_ints(starts, layer + bins_of(grid, z - reach, follower->bins));
-  vint end =
-      searching ? gather_ints(starts + 1, layer + bins_of(grid, z + reach, follower->bins)) : index;
+  const vint begin = gather_ints(starts, layer + bins_of(grid, z - reach, follower->bins));
+  const vint beyond = gather_ints(starts + 1, layer + bins_of(grid, z + reach, follower->bins));
+  const vint end = searching ? beyond : begin;
   Nearest nearest = {splat_int(none), splat_int(0), splat(search_chi2),
-                     end - index > (int)max_search_scan};
-  end = nearest.capped ? index + (int)max_search_scan : end;
-  const vfloat weight_y = 1.0F / residual.y;
-  const vfloat weight_z = 1.0F / residual.z;
-  for (; any_lane(index < end); index += 1) {
-    const vint point =
-        gather_ints((GR_GLOBAL const int*)grid.points, index < end ? index : splat_int(0));
-    const vfloat dy = y_of_points(grid.geometry, point) - y;
-    const vfloat dz = z_of_points(grid, point) - z;
-    const vfloat chi2 = index < end ? dy * dy * weight_y + dz * dz * weight_z : nearest.chi2;
-    nearest.index = chi2 < nearest.chi2 ? index : nearest.index;
-    nearest.point = chi2 < nearest.chi2 ? point : nearest.point;
-    nearest.chi2 = vmin(chi2, nearest.chi2);
-  }
+                     end - begin > (int)max_search_scan};
+  const Prediction track = {y, z, residual.y, residual.z, 1.0F / residual.y, 1.0F / residual.z};
+  try_clusters(&nearest, grid, track, begin, nearest.capped ? begin + (int)max_search_scan : end);
   return nearest;
 }
 
@@ -157,20 +161,21 @@ GR_FN void take_cluster(Follower* follower, Grid grid, const Nearest* nearest,
                         Resolution resolution, float search_chi2) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   const vmask found = nearest->index != (int)none;
+  const vfloat zero = splat(0.0F);
   const vfloat doubt =
       nearest->chi2 < geometry->cuts.trusted_chi2 ? splat(1.0F) : splat(untrusted_variance_scale);
-  update(&follower->state, p_y, y_of_points(geometry, nearest->point), resolution.y * doubt, found);
+  update(&follower->state, p_y, y_of_points(grid, nearest->point), resolution.y * doubt, found);
   update(&follower->state, p_z, z_of_points(grid, nearest->point), resolution.z * doubt, found);
   keep_in_range(&follower->state);
   const vfloat shown = 0.5F * vmin(nearest->chi2, splat(max_shown_chi2)) * follower->error_scale;
-  follower->shown_scales += found ? shown : splat(0.0F);
-  follower->clusters += found ? splat(1.0F) : splat(0.0F);
+  follower->shown_scales += found ? shown : zero;
+  follower->clusters += found ? splat(1.0F) : zero;
   follower->error_scale =
       vclamp(error_scale_caution * (follower->shown_scales + error_scale_prior) /
                  (follower->clusters + error_scale_prior),
              1.0F, max_error_scale);
   const vfloat worth = 1.0F + 1.0F / follower->error_scale - nearest->chi2 * (3.0F / search_chi2);
-  follower->score += found ? worth : splat(0.0F);
+  follower->score += found ? worth : zero;
 }
 
 /// For the fits, which keep to the errors as described unless they are too narrow beyond doubt.
@@ -183,28 +188,24 @@ GR_FN vfloat measured_error_scale(const Follower* follower) {
 
 /// Dead rows are no holes, but it pays to ask for them only when there are too many.
 GR_FN vmask is_lost(const Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statuses,
-                    vmask moving, u32 max_holes, bool outward) {
+                    vmask moving, Sweep sweep) {
   const State* state = &follower->state;
-  vmask lost = moving & (follower->holes > (int)max_holes);
+  vmask lost = moving & (follower->holes > sweep.max_holes);
   if (any_lane(lost)) {
     const vint live_rows = live_rows_up_to(grid, statuses, follower->event, follower->row,
                                            follower->wedge, state->p[p_z]) -
                            live_rows_up_to(grid, statuses, follower->event, follower->trusted_row,
                                            follower->wedge, state->p[p_z]);
-    lost &= (live_rows > (int)max_holes) | (live_rows < -(int)max_holes);
+    lost &= (live_rows > sweep.max_holes) | (live_rows < -sweep.max_holes);
   }
-  const float share = grid.gap == 0.0F ? 1.0F
-                      : outward        ? outward_variance_share
-                                       : inward_variance_share;
-  return lost | (vmax(state->c[sym_at(p_y, p_y)], state->c[sym_at(p_z, p_z)]) >
-                 share * grid.cuts->widest_search_variance);
+  return lost |
+         (vmax(state->c[sym_at(p_y, p_y)], state->c[sym_at(p_z, p_z)]) > sweep.widest_variance);
 }
 
 /// Takes the lanes of `moving` to a row, and returns the cluster that each finds there. On the way
 /// back through the gap that ended the inward sweep, a lane neither searches nor gets lost.
 GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* statuses,
-                     GR_CONSTANT const Parameters* parameters, vmask moving, u32 row,
-                     bool outward) {
+                     GR_CONSTANT const Parameters* parameters, vmask moving, u32 row, Sweep sweep) {
   GR_GLOBAL const Geometry* geometry = grid.geometry;
   const State* state = &follower->state;
   const Step step = move_to_row(follower, geometry, moving, row, splat(parameters->field));
@@ -214,18 +215,18 @@ GR_FN vint visit_row(Follower* follower, Grid grid, GR_GLOBAL const RowStatus* s
   const Resolution residual = {resolution.y + state->c[sym_at(p_y, p_y)],
                                resolution.z + state->c[sym_at(p_z, p_z)]};
   moving &= follower->alive;
-  if (outward) moving &= follower->trusted_row <= (int)row;
-  const float search_chi2 = geometry->cuts.search_chi2_share * parameters->search_chi2;
-  const Nearest nearest = find_nearest(grid, follower, moving, row, residual, search_chi2);
+  if (sweep.outward) moving &= follower->trusted_row <= (int)row;
+  const Nearest nearest = find_nearest(grid, follower, moving, row, residual, sweep.search_chi2);
   const vmask on_pads =
       vabs(state->p[p_y]) < geometry->row_half_width[row] - geometry->cuts.pad_edge_margin;
   const vmask trusted = (nearest.index != (int)none) & (nearest.chi2 < geometry->cuts.trusted_chi2);
-  follower->holes = trusted ? splat_int(0) : follower->holes + count_of(moving & on_pads);
+  const vint holes = follower->holes + count_of(moving & on_pads);
+  const vint no_holes = splat_int(0);
+  follower->holes = trusted ? no_holes : holes;
   follower->trusted_row = trusted ? splat_int((int)row) : follower->trusted_row;
   follower->capped += count_of(nearest.capped);
-  take_cluster(follower, grid, &nearest, resolution, search_chi2);
-  follower->alive &=
-      !(moving & is_lost(follower, grid, statuses, moving, parameters->max_holes, outward));
+  take_cluster(follower, grid, &nearest, resolution, sweep.search_chi2);
+  follower->alive &= !(moving & is_lost(follower, grid, statuses, moving, sweep));
   return nearest.index;
 }
 

@@ -44,9 +44,9 @@ GR_FN void start_lane(Follower* follower, u32 lane, Grid grid, GR_GLOBAL const L
   set_int_lane(&follower->bins, lane, (int)grid.layout->volumes[event].bins);
 }
 
-/// One follower on the outermost cluster of each of `count` seeds.
-GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBAL const Seed* seeds,
-                               u32 count, u32 band_start, float field) {
+/// One follower on each of the seeds from `first` on that come before `end`.
+GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, SeedSet seeds, u32 first,
+                               u32 end, float field) {
   Follower follower;
   State* state = &follower.state;
   state->x = splat(0.0F);
@@ -54,8 +54,7 @@ GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBA
   follower.row = follower.wedge = follower.holes = follower.capped = splat_int(0);
   follower.event = follower.first_cell = follower.bins = splat_int(0);
   GR_FOR_LANES (lane) {
-    if (lane < count)
-      start_lane(&follower, lane, grid, links, (int)(band_start + seeds[lane].cluster));
+    if (first + lane < end) start_lane(&follower, lane, grid, links, seed_at(seeds, first + lane));
   }
   if (field == 0.0F) state->p[p_q_over_pt] = splat(unmeasured_q_over_pt);
   follower.trusted_row = follower.row;
@@ -74,10 +73,11 @@ GR_FN Follower start_following(Grid grid, GR_GLOBAL const Links* links, GR_GLOBA
 }
 
 /// Follows the lanes of `used` from where they are to the end of their tracks, and fills `column`.
-GR_FN void sweep(Follower* follower, LookAhead* ahead, Grid grid,
-                 GR_GLOBAL const RowStatus* statuses, GR_CONSTANT const Parameters* parameters,
-                 vmask used, bool outward, GR_GLOBAL Entry* column) {
+GR_FN void sweep_rows(Follower* follower, LookAhead* ahead, Grid grid,
+                      GR_GLOBAL const RowStatus* statuses, GR_CONSTANT const Parameters* parameters,
+                      vmask used, bool outward, GR_GLOBAL Entry* column) {
   const u32 rows = grid.geometry->rows;
+  const Sweep sweep = sweep_for(grid, parameters, outward);
   follower->alive = used;
   follower->holes = splat_int(0);
   follower->score = splat(0.0F);
@@ -92,7 +92,7 @@ GR_FN void sweep(Follower* follower, LookAhead* ahead, Grid grid,
         refresh_search_material(follower, grid.geometry, parameters);
       }
       look_ahead(ahead, follower, grid, outward ? min_u(row + 2, rows - 1) : max_u(row, 2) - 2);
-      found = visit_row(follower, grid, statuses, parameters, moving, row, outward);
+      found = visit_row(follower, grid, statuses, parameters, moving, row, sweep);
     }
     set_clusters_on(column, row, found);
   }
@@ -134,12 +134,13 @@ GR_FN void claim_clusters(const Follower* follower, GR_GLOBAL const Entry* colum
 /// Appends a candidate for each seed to the table, and empty ones up to a whole block.
 GR_FN void follow_seeds(Work work, Grid grid, GR_CONSTANT const Parameters* parameters,
                         GR_CONSTANT const Pass* pass, GR_GLOBAL const RowStatus* statuses,
-                        GR_GLOBAL const Links* links, GR_GLOBAL const Seed* seeds,
+                        GR_GLOBAL const Links* links, GR_GLOBAL SeedWord* seed_words,
                         Capacity capacity, GR_GLOBAL Entry* table, GR_GLOBAL Candidate* candidates,
                         GR_GLOBAL Claim* claims, GR_GLOBAL Counters* counters,
                         GR_GLOBAL Capped* capped) {
   const u32 rows = grid.geometry->rows;
-  const u32 count = counters->seeds;
+  const SeedSet seeds = seed_set_of(grid, pass, seed_words);
+  const u32 count = seed_count(seeds);
   const u32 added = (count + max_lanes - 1) / max_lanes * max_lanes;
   const u32 before = counters->candidates_before_pass[pass->index];
   if (before + added > max_candidates) {
@@ -152,14 +153,13 @@ GR_FN void follow_seeds(Work work, Grid grid, GR_CONSTANT const Parameters* para
     counters->table_entries = (before + added) * rows;
   }
   GR_FOR_EACH_PACK (i, work, added) {
-    Follower follower = start_following(grid, links, seeds + i, count - min_u(i, count),
-                                        row_start(grid, pass->first_row), parameters->field);
+    Follower follower = start_following(grid, links, seeds, i, count, parameters->field);
     follower.bending_share = pass->bending_share;
     GR_GLOBAL Entry* column = table + column_start(rows, before + i);
-    LookAhead ahead = {0, 0, {0, 0, 0, 0, 0}, 0};
+    LookAhead ahead = {0, 0, {0}, 0};
     for (u32 done = 0; done < 2; ++done) {
-      sweep(&follower, &ahead, grid, statuses, parameters, lane_indices(i) < (int)count,
-            done % 2 == 1, column);
+      sweep_rows(&follower, &ahead, grid, statuses, parameters, lane_indices(i) < (int)count,
+                 done % 2 == 1, column);
       GR_UNROLL for (int k = 0; k < covariance_count; ++k) follower.state.c[k] *= sweep_inflation;
     }
     claim_clusters(&follower, column, rows, before + i, candidates, claims);

@@ -74,45 +74,55 @@ GR_FN vmask dips_below(vfloat* level, vfloat occupancy) {
   return dips;
 }
 
+/// Gives each row twice its number of clusters, and one more if it dips below the rows outside it.
+GR_FN void look_from_outside(Grid grid, SectorCells cells, vint* statuses) {
+  const u32 rows = grid.geometry->rows;
+  vfloat level = splat(0.0F);
+  for (u32 done = 0; done < rows; done += rows_at_once) {
+    vfloat occupancies[rows_at_once];
+    GR_UNROLL for (u32 k = 0; k < rows_at_once; ++k) {
+      occupancies[k] = occupancy_of(grid, cells, rows - min_u(done + k + 1, rows));
+    }
+    GR_UNROLL for (u32 k = 0; k < rows_at_once; ++k) {
+      const vint dips = count_of(dips_below(&level, occupancies[k]));
+      if (done + k < rows)
+        statuses[rows - 1 - done - k] = 2 * truncate_lanes(occupancies[k]) + dips;
+    }
+  }
+}
+
 /// Sets the inner rungs and the counts of live rows. A row that is no rung gets `row_mask` as its
 /// outer one.
-GR_FN void climb_outward(Grid grid, SectorCells cells, GR_GLOBAL int* statuses) {
-  const u32 stride = statuses_per_row(grid);
+GR_FN void climb_outward(int rows, vint* statuses) {
   vfloat level = splat(0.0F);
-  for (u32 row = grid.geometry->rows; row-- > 0;) {
-    const vfloat occupancy = occupancy_of(grid, cells, row);
-    store_ints(statuses + row * stride,
-               2 * truncate_lanes(occupancy) + count_of(dips_below(&level, occupancy)));
-  }
-  level = splat(0.0F);
   vint live_rows = splat_int(0);
   vint last_rung = splat_int(-min_rung_rows);
-  for (int row = 0; row < (int)grid.geometry->rows; ++row) {
-    const vint from_outside = load_ints(statuses + (u32)row * stride);
+  for (int row = 0; row < rows; ++row) {
+    const vint from_outside = statuses[row];
     const vmask dead = dips_below(&level, to_floats(from_outside >> 1)) & ((from_outside & 1) != 0);
     const vmask is_rung = (!dead) & (from_outside > 1) & (row - last_rung >= (int)min_rung_rows);
     live_rows += count_of(!dead);
-    store_ints(statuses + (u32)row * stride,
-               (live_rows << (int)live_rows_shift) |
-                   (is_rung ? splat_int(0) : splat_int(row_mask << outer_rung_shift)) |
-                   ((is_rung & (last_rung >= 0)) ? last_rung : splat_int(row)));
+    statuses[row] = (live_rows << (int)live_rows_shift) |
+                    (is_rung ? splat_int(0) : splat_int(row_mask << outer_rung_shift)) |
+                    ((is_rung & (last_rung >= 0)) ? last_rung : splat_int(row));
     last_rung = is_rung ? splat_int(row) : last_rung;
   }
 }
 
 GR_FN void find_live_rows(Work work, Grid grid, GR_GLOBAL RowStatus* statuses) {
+  const int rows = (int)grid.geometry->rows;
   const u32 stride = statuses_per_row(grid);
   const int outer_mask = row_mask << outer_rung_shift;
   GR_FOR_EACH_PACK (sector, work, stride) {
-    GR_GLOBAL int* column = (GR_GLOBAL int*)statuses + sector;
-    climb_outward(grid, cells_of_sectors(grid, sector), column);
+    vint column[max_rows];
+    look_from_outside(grid, cells_of_sectors(grid, sector), column);
+    climb_outward(rows, column);
     vint last_rung = splat_int(none);
-    for (int row = (int)grid.geometry->rows - 1; row >= 0; --row) {
-      const vint status = load_ints(column + (u32)row * stride);
-      const vmask is_rung = (status & outer_mask) == 0;
+    for (int row = rows - 1; row >= 0; --row) {
+      const vmask is_rung = (column[row] & outer_mask) == 0;
       const vint outer = (is_rung & (last_rung >= 0)) ? last_rung : splat_int(row);
-      store_ints(column + (u32)row * stride,
-                 (status & ~outer_mask) | outer << (int)outer_rung_shift);
+      store_ints((GR_GLOBAL int*)statuses + (u32)row * stride + sector,
+                 (column[row] & ~outer_mask) | outer << (int)outer_rung_shift);
       last_rung = is_rung ? splat_int(row) : last_rung;
     }
   }

@@ -4,6 +4,7 @@
 #define GPURECO_KERNELS_TPC_FIND_SEEDING_H
 
 #include "Kernels/Tpc/find/live_rows.h"
+#include "Kernels/Tpc/find/seed_set.h"
 
 /// With the unreturned links at its ends, such a chain spans five clusters.
 enum { min_seed_links = 2 };
@@ -31,8 +32,7 @@ GR_FN void find_neighbours(Grid grid, GR_GLOBAL const Claim* claims, GR_CONSTANT
                            Neighbours* found) {
   const int y = y_steps_of(point);
   const int z = z_steps_of(point);
-  const int reach_y =
-      (int)index_of(pass->max_slope_y * distance / grid.geometry->y_unit, point_mask);
+  const int reach_y = (int)index_of(pass->max_slope_y * distance / grid.y_unit, point_mask);
   const int reach_z = (int)index_of(pass->max_slope_z * distance / grid.z_unit, point_mask);
   const Run run = clusters_near(grid, event, row, wedge, z, reach_z);
   const u32 stop = min_u(run.end, run.begin + max_neighbour_scan);
@@ -56,9 +56,8 @@ typedef struct Slopes {
 
 /// dy/dx and dz/dx from one point to another, given 1 / dx.
 GR_FN Slopes slopes_between(Grid grid, Point from, Point to, float per_dx) {
-  const Slopes slopes = {
-      (float)(y_steps_of(to) - y_steps_of(from)) * (grid.geometry->y_unit * per_dx),
-      (float)(z_steps_of(to) - z_steps_of(from)) * (grid.z_unit * per_dx)};
+  const Slopes slopes = {(float)(y_steps_of(to) - y_steps_of(from)) * (grid.y_unit * per_dx),
+                         (float)(z_steps_of(to) - z_steps_of(from)) * (grid.z_unit * per_dx)};
   return slopes;
 }
 
@@ -128,20 +127,47 @@ GR_FN Links link_cluster(Grid grid, GR_GLOBAL const RowStatus* statuses,
   return straightest_pair(grid, pass, row, point, &inner, &outer, 1.0F / to_inner, 1.0F / to_outer);
 }
 
-/// Sets the links of every cluster in the rows of this pass.
-GR_FN void link_clusters(Work work, Grid grid, GR_CONSTANT const Pass* pass,
-                         GR_GLOBAL const RowStatus* statuses, GR_GLOBAL const Claim* claims,
-                         GR_GLOBAL Links* links, GR_GLOBAL Counters* counters,
+/// Prepares the first pass.
+GR_FN void begin_finding(Work work, Grid grid, GR_GLOBAL RowStatus* statuses,
+                         GR_GLOBAL Claim* claims, GR_GLOBAL Counters* counters,
                          GR_GLOBAL Capped* capped) {
-  const u32 first = row_start(grid, pass->first_row);
-  const u32 count = row_start(grid, pass->last_row + 1) - first;
-  GR_FOR_EACH (i, work, count) {
-    const u32 index = first + i;
-    links[index] = claims[index].bits == 0
-                       ? link_cluster(grid, statuses, claims, pass, index, capped)
-                       : no_links;
+  const Counters no_counts = {0, 0, 0, 0, 0, {0}};
+  const Capped no_caps = {0, 0, 0};
+  if (is_first_thread(work)) *counters = no_counts;
+  GR_FOR_EACH (event, work, grid.layout->events) capped[event] = no_caps;
+  GR_FOR_EACH (i, work, work.items) claims[i].bits = 0;
+  find_live_rows(work, grid, statuses);
+}
+
+/// The free clusters of one tile, in no order.
+typedef struct FreeClusters {
+  u32 count;
+  u32 indices[link_tile_size];
+} FreeClusters;
+
+/// Sets the links of every cluster in the rows of this pass. Later passes have few free ones, so a
+/// group lists them first, and its first threads take them all.
+GR_FN void link_clusters(Work work, GR_LOCAL FreeClusters* tile, Grid grid,
+                         GR_CONSTANT const Pass* pass, GR_GLOBAL const RowStatus* statuses,
+                         GR_GLOBAL const Claim* claims, GR_GLOBAL Links* links,
+                         GR_GLOBAL SeedWord* seed_words, GR_GLOBAL Capped* capped) {
+  const SeedSet seeds = seed_set_of(grid, pass, seed_words);
+  clear_seeds(work, seeds);
+  for (u32 first = seeds.band.begin + work.group * link_tile_size; first < seeds.band.end;
+       first += work.groups * link_tile_size) {
+    if (work.thread == 0) tile->count = 0;
+    GR_BARRIER();
+    GR_FOR_THREADS (index, work, first, min_u(first + link_tile_size, seeds.band.end)) {
+      links[index] = no_links;
+      if (claims[index].bits == 0) tile->indices[fetch_add_local(&tile->count, 1)] = index;
+    }
+    GR_BARRIER();
+    GR_FOR_THREADS (i, work, 0, tile->count) {
+      links[tile->indices[i]] =
+          link_cluster(grid, statuses, claims, pass, tile->indices[i], capped);
+    }
+    GR_BARRIER();
   }
-  if (is_first_thread(work)) counters->band_size = count;
 }
 
 /// The next cluster of a chain, inward; none if the link is not returned.
@@ -158,13 +184,12 @@ GR_FN bool starts_seed(GR_GLOBAL const Links* links, int index) {
   return index != none;
 }
 
-/// Flags the outermost cluster of each long chain. Flags count from the pass's first cluster.
+/// A seed is the outermost cluster of a long chain.
 GR_FN void mark_seeds(Work work, Grid grid, GR_CONSTANT const Pass* pass,
-                      GR_GLOBAL const Links* links, GR_GLOBAL const Counters* counters,
-                      GR_GLOBAL Flag* flags) {
-  const u32 first = row_start(grid, pass->first_row);
-  GR_FOR_EACH (i, work, counters->band_size) {
-    flags[i].is_set = (u32)starts_seed(links, (int)(first + i));
+                      GR_GLOBAL const Links* links, GR_GLOBAL SeedWord* seed_words) {
+  const SeedSet seeds = seed_set_of(grid, pass, seed_words);
+  GR_FOR_EACH (i, work, seeds.band.end - seeds.band.begin) {
+    if (starts_seed(links, (int)(seeds.band.begin + i))) add_seed(seeds, seeds.band.begin + i);
   }
 }
 

@@ -4,24 +4,41 @@
 #ifndef GPURECO_KERNELS_TPC_FIND_SHARING_H
 #define GPURECO_KERNELS_TPC_FIND_SHARING_H
 
-#include "Kernels/Tpc/find/curve.h"
 #include "Kernels/Tpc/find/estimate.h"
+#include "Kernels/Tpc/find/rivals.h"
 #include "Kernels/Tpc/kernels/material.h"
 
 GR_DEFINE float shared_cluster_weight = 0.15F;
 
+/// What a candidate has on a row. A stray cluster is a shared one that lies off the helix.
+enum { no_cluster, own_cluster, shared_cluster, stray_cluster };
+
+/// The rows of a candidate, and its initial estimate. One that is too short or too soft has none.
+typedef struct StiffPart {
+  u32 first_row, end_row;
+  Estimate estimate;
+} StiffPart;
+
+typedef struct SharingRows {
+  StiffPart part;
+  RowSums sums;  ///< Of the residuals.
+  u8 kinds[max_rows];
+  bool keeps_inner[max_rows];    ///< If the break is here.
+  bool is_reached[2][max_rows];  ///< Outward and inward.
+} SharingRows;
+
+/// A group works on one, and a thread keeps to the same rows throughout.
 typedef struct StiffTrack {
   Grid grid;
-  GR_GLOBAL const Holders* holders;
   GR_GLOBAL Entry* column;
-  u32 first_row, last_row;
-  Estimate estimate;
-  Solution correction;
+  GR_LOCAL SharingRows* rows;
+  StiffPart part;
+  Solution correction;  ///< Of the estimate, by the fit.
 } StiffTrack;
 
-/// How far a cluster lies off the track's helix: the initial estimate, corrected by the fit.
-GR_FN Sample residual_at(const StiffTrack* track, int cluster) {
-  const Estimate* start = &track->estimate;
+/// How far a cluster lies off the initial estimate.
+GR_FN Sample sample_at(const StiffTrack* track, int cluster) {
+  const Estimate* start = &track->part.estimate;
   const Hit hit = in_wedge(track->grid.geometry, hit_at(track->grid, cluster), start->start.wedge);
   const Chord chord = chord_between(start->start, hit);
   const float arc = arc_over(chord, start->curvature);
@@ -32,136 +49,150 @@ GR_FN Sample residual_at(const StiffTrack* track, int cluster) {
   sample.y = chord.y * cos_phi_of(*start) - chord.x * start->sin_phi -
              0.5F * start->curvature * chord.length * chord.length;
   sample.z = hit.z - start->start.z - start->tan_lambda * arc;
-  return residual_of(sample, track->correction);
+  return sample;
 }
 
-GR_FN bool is_shared(const StiffTrack* track, int cluster) {
-  return track->holders[cluster].count > 1;
-}
-GR_FN float weight_at(const StiffTrack* track, int cluster) {
-  return is_shared(track, cluster) ? shared_cluster_weight : 1.0F;
+GR_FN Sample residual_on(const StiffTrack* track, u32 row) {
+  return residual_of(track->rows->sums.samples[row], track->correction);
 }
 
-typedef struct Residuals {
-  Curve curve;
-  float chi2, weight;
-} Residuals;
-
-GR_FN Residuals residuals_of(const StiffTrack* track) {
-  Residuals all = {empty_curve(), 0.0F, 0.0F};
-  for (u32 row = track->first_row; row <= track->last_row; ++row) {
-    const int cluster = cluster_on(track->column, row);
-    if (cluster == none) continue;
-    const Sample sample = residual_at(track, cluster);
-    add_sample(&all.curve, sample, weight_at(track, cluster));
-    all.chi2 += weight_at(track, cluster) * chi2_of(sample);
-    all.weight += weight_at(track, cluster);
+/// Adds the residuals to a curve, or takes them away if `sign` is -1.
+GR_FN Sums add_residuals(Work work, const StiffTrack* track, Curve start, float sign) {
+  GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
+    const u8 kind = track->rows->kinds[row];
+    const float weight = kind == shared_cluster ? shared_cluster_weight : 1.0F;
+    Sums terms = no_sums;
+    if (kind != no_cluster) terms = terms_of(residual_on(track, row), sign * weight);
+    set_terms(&track->rows->sums, row, terms);
   }
-  return all;
+  return add_up(work, &track->rows->sums, start, track->part.first_row, track->part.end_row);
+}
+
+/// Adds to each shared row what the curve that was summed up to it explains.
+GR_FN void explain_sides(Work work, const StiffTrack* track) {
+  GR_LOCAL RowSums* sums = &track->rows->sums;
+  GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
+    if (track->rows->kinds[row] == shared_cluster)
+      sums->explained[row] += solve(sums->before[row + 1].curve).explained;
+  }
 }
 
 /// Cuts off the shorter side of a break, if there is one. Returns how many times their described
 /// variance the clusters scatter, break or not.
-GR_FN float cut_at_break(StiffTrack* track) {
-  const Residuals all = residuals_of(track);
-  Curve inner = empty_curve();
-  Curve outer = all.curve;
-  float inner_weight = 0.0F;
-  float best = 0.0F;
-  u32 pivot = 0;
-  bool keeps_inner = false;
-  for (u32 row = track->first_row; row <= track->last_row; ++row) {
-    const int cluster = cluster_on(track->column, row);
-    if (cluster == none) continue;
-    const Sample sample = residual_at(track, cluster);
-    add_sample(&inner, sample, weight_at(track, cluster));
-    add_sample(&outer, sample, -weight_at(track, cluster));
-    inner_weight += weight_at(track, cluster);
-    if (!is_shared(track, cluster)) continue;
-    const float explained = solve(inner).explained + solve(outer).explained;
-    if (explained <= best) continue;
-    best = explained;
-    pivot = row;
-    keeps_inner = 2.0F * inner_weight > all.weight;
+GR_FN float cut_at_break(Work work, const StiffTrack* track) {
+  GR_LOCAL SharingRows* rows = track->rows;
+  const Sums all = add_residuals(work, track, empty_curve(), 1.0F);
+  GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
+    rows->keeps_inner[row] = 2.0F * rows->sums.before[row + 1].weight > all.weight;
+    rows->sums.explained[row] = 0.0F;
   }
+  explain_sides(work, track);
+  add_residuals(work, track, all.curve, -1.0F);
+  explain_sides(work, track);
+  const u32 pivot = best_break(work, &rows->sums, 0.0F, track->part.first_row, track->part.end_row);
+  const float best = pivot < track->part.end_row ? rows->sums.explained[pivot] : 0.0F;
   // Unflagged fused clusters widen the scatter too, so only half of it is believed.
   const float error_scale = max_f(0.5F * (all.chi2 - best) / (2.0F * all.weight), 1.0F);
-  if (best < track->grid.cuts->break_chi2 * error_scale) return error_scale;
-  for (u32 row = track->first_row; row <= track->last_row; ++row) {
-    if ((row <= pivot) != keeps_inner) track->column[row_offset(row)] = entry_of(none, false);
+  const bool is_broken = best >= track->grid.cuts->break_chi2 * error_scale;
+  GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
+    if (is_broken && (row <= pivot) != rows->keeps_inner[pivot]) rows->kinds[row] = no_cluster;
   }
   return error_scale;
 }
 
-GR_FN void fit_helix(StiffTrack* track) {
-  const Solution change = solve(residuals_of(track).curve);
+GR_FN void fit_helix(Work work, StiffTrack* track) {
+  const Solution change = solve(add_residuals(work, track, empty_curve(), 1.0F).curve);
   GR_UNROLL for (int k = 0; k < y_terms; ++k) track->correction.y[k] += change.y[k];
   GR_UNROLL for (int k = 0; k < z_terms; ++k) track->correction.z[k] += change.z[k];
 }
 
 /// Whether scattering and distortions bend the track by too little to look like a break.
-GR_FN bool is_stiff(const StiffTrack* track, GR_CONSTANT const Parameters* parameters) {
+GR_FN bool is_stiff(Grid grid, GR_CONSTANT const Parameters* parameters, StiffPart part) {
   const float field = parameters->field;
+  const u32 last_row = part.end_row - 1;
   const float unfitted_share = 1.0F / 400;  // Of the square of angle times length.
-  const float length = track->estimate.length;
-  const float q_over_pt = field == 0.0F ? unmeasured_q_over_pt : track->estimate.curvature / field;
-  GR_GLOBAL const Geometry* geometry = track->grid.geometry;
+  const float length = part.estimate.length;
+  const float q_over_pt = field == 0.0F ? unmeasured_q_over_pt : part.estimate.curvature / field;
+  GR_GLOBAL const Geometry* geometry = grid.geometry;
   const float variance =
       (unfitted_share * geometry->gas_scattering * q_over_pt * q_over_pt +
-       unfitted_share * parameters->bending.across[(track->first_row + track->last_row) / 2]) *
+       unfitted_share * parameters->bending.across[(part.first_row + last_row) / 2]) *
       length * length * length;
-  return variance *
-             empty_sample(track->grid, track->first_row, track->estimate.start.z, 0.0F, 0.0F)
-                 .weight_y *
-             (float)(track->last_row - track->first_row) <
+  return variance * empty_sample(grid, part.first_row, part.estimate.start.z, 0.0F, 0.0F).weight_y *
+             (float)(last_row - part.first_row) <
          0.2F * geometry->cuts.break_chi2;
 }
 
-/// Drops the shared clusters off the helix. It marks the others as fused where it comes to them
-/// from one of the track's own: after a long gap, the track has more likely run into another.
-GR_FN void sort_shared_clusters(const StiffTrack* track, float max_chi2, u32 max_holes,
-                                bool outward) {
+/// Marks the shared clusters to which the track comes from one of its own: after a long gap, it has
+/// more likely run into another. On the way back, stray clusters are gone and count as holes.
+GR_FN void reach_shared_clusters(const StiffTrack* track, u32 max_holes, u32 way) {
   u32 holes = max_rows;
-  for (u32 done = 0; done <= track->last_row - track->first_row; ++done) {
-    const u32 row = outward ? track->first_row + done : track->last_row - done;
-    const int cluster = cluster_on(track->column, row);
-    if (cluster == none) {
-      ++holes;
-    } else if (!is_shared(track, cluster)) {
-      holes = 0;
-    } else if (chi2_of(residual_at(track, cluster)) > max_chi2) {
-      track->column[row_offset(row)] = entry_of(none, false);
-    } else if (holes <= max_holes) {
-      track->column[row_offset(row)] = entry_of(cluster, true);
-      holes = 0;
-    }
+  for (u32 done = 0; done < track->part.end_row - track->part.first_row; ++done) {
+    const u32 row = way == 0 ? track->part.first_row + done : track->part.end_row - 1 - done;
+    const u8 kind = track->rows->kinds[row];
+    const bool is_reached = kind == shared_cluster && holes <= max_holes;
+    const bool is_hole = kind == no_cluster || (kind == stray_cluster && way != 0);
+    holes = is_reached || kind == own_cluster ? 0 : holes + (u32)is_hole;
+    track->rows->is_reached[way][row] = is_reached;
   }
 }
 
-GR_FN void share_clusters(Work work, Grid grid, GR_CONSTANT const Parameters* parameters,
-                          GR_GLOBAL const Candidate* candidates, GR_GLOBAL const Holders* holders,
-                          GR_GLOBAL const Counters* counters, GR_GLOBAL Entry* table) {
-  GR_FOR_EACH (i, work, counters->candidates) {
-    if (candidates[i].rival.bits == 0) continue;
-    GR_GLOBAL Entry* column = table + column_start(grid.geometry->rows, i);
-    u32 first = 0;
-    u32 last = grid.geometry->rows - 1;
-    while (first < last && cluster_on(column, first) == none) ++first;
-    while (first < last && cluster_on(column, last) == none) --last;
-    if (last - first < min_piece_clusters) continue;
-    StiffTrack track = {grid,
-                        holders,
-                        column,
-                        first,
-                        last,
-                        initial_estimate(grid, column, first, last),
-                        {{0.0F, 0.0F, 0.0F}, {0.0F, 0.0F}, 0.0F}};
-    if (!is_stiff(&track, parameters)) continue;
-    fit_helix(&track);
-    const float max_chi2 = grid.cuts->fused_chi2 * cut_at_break(&track);
-    fit_helix(&track);
-    sort_shared_clusters(&track, max_chi2, parameters->max_holes, true);
-    sort_shared_clusters(&track, max_chi2, parameters->max_holes, false);
+/// Drops the shared clusters off the helix, and marks those that the track reaches as fused.
+GR_FN void sort_shared_clusters(Work work, const StiffTrack* track, float max_chi2, u32 max_holes) {
+  GR_LOCAL SharingRows* rows = track->rows;
+  GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
+    if (rows->kinds[row] == shared_cluster && chi2_of(residual_on(track, row)) > max_chi2)
+      rows->kinds[row] = stray_cluster;
+  }
+  GR_BARRIER();
+  GR_FOR_THREADS (way, work, 0, 2) reach_shared_clusters(track, max_holes, way);
+  GR_BARRIER();
+  GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
+    const bool is_kept = rows->kinds[row] == own_cluster || rows->kinds[row] == shared_cluster;
+    track->column[row_offset(row)] = entry_of(is_kept ? cluster_on(track->column, row) : none,
+                                              rows->is_reached[0][row] || rows->is_reached[1][row]);
+  }
+}
+
+GR_FN StiffPart stiff_part_of(Grid grid, GR_CONSTANT const Parameters* parameters,
+                              GR_GLOBAL const Entry* column) {
+  u32 first = 0;
+  u32 last = grid.geometry->rows - 1;
+  while (first < last && cluster_on(column, first) == none) ++first;
+  while (first < last && cluster_on(column, last) == none) --last;
+  const StiffPart nothing = {0, 0, {{0.0F, 0.0F, 0.0F, 0}, 0.0F, 0.0F, 0.0F, 0.0F}};
+  if (last - first < min_piece_clusters) return nothing;
+  const StiffPart part = {first, last + 1, initial_estimate(grid, column, first, last)};
+  return is_stiff(grid, parameters, part) ? part : nothing;
+}
+
+GR_FN void share_clusters(Work work, GR_LOCAL SharingRows* rows, Grid grid,
+                          GR_CONSTANT const Parameters* parameters,
+                          GR_GLOBAL const Candidate* candidates, GR_GLOBAL const Rival* rivals,
+                          GR_GLOBAL const Holders* holders, GR_GLOBAL const Counters* counters,
+                          GR_GLOBAL Entry* table, GR_GLOBAL Claim* claims) {
+  for (u32 i = work.group; i < counters->rivals; i += work.groups) {
+    GR_GLOBAL Entry* column = table + column_start(grid.geometry->rows, rivals[i].candidate);
+    const u32 claim = new_claim_of(candidates, rivals[i].candidate);
+    GR_FOR_THREADS (row, work, 0, grid.geometry->rows) {
+      const int cluster = cluster_on(column, row);
+      rows->kinds[row] = no_cluster;
+      if (cluster == none) continue;
+      rows->kinds[row] = holders[cluster].count > 1 ? shared_cluster : own_cluster;
+      if (claim != 0) store_max(&claims[cluster].bits, claim);
+    }
+    if (work.thread == 0) rows->part = stiff_part_of(grid, parameters, column);
+    GR_BARRIER();
+    StiffTrack track = {grid, column, rows, rows->part, {{0.0F, 0.0F, 0.0F}, {0.0F, 0.0F}, 0.0F}};
+    GR_FOR_THREADS (row, work, track.part.first_row, track.part.end_row) {
+      const int cluster = cluster_on(column, row);
+      if (cluster != none) rows->sums.samples[row] = sample_at(&track, cluster);
+    }
+    fit_helix(work, &track);
+    const float max_chi2 = grid.cuts->fused_chi2 * cut_at_break(work, &track);
+    fit_helix(work, &track);
+    sort_shared_clusters(work, &track, max_chi2, parameters->max_holes);
+    GR_BARRIER();
   }
 }
 

@@ -231,7 +231,7 @@ GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table) 
   crossing.place = place;
   crossing.hit.x = grid.is_continuous ? gather_floats(grid.geometry->row_x, crossing.hit.row)
                                       : to_floats(place & (int)x_mask) * grid.geometry->x_unit;
-  crossing.hit.y = crossing.pad_y = y_of_points(grid.geometry, point);
+  crossing.hit.y = crossing.pad_y = y_of_points(grid, point);
   crossing.hit.z = z_of_points(grid, point);
   return crossing;
 }

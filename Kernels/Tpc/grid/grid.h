@@ -22,12 +22,15 @@ enum {
   row_shift = 24
 };
 
+/// A GPU's thread reads so many rows with one wait for memory. A CPU runs ahead by itself.
+enum { rows_at_once = GR_WIDE_GROUPS ? 8 : 1 };
+
 typedef struct Grid {
   GR_GLOBAL const Geometry* geometry;
   GR_GLOBAL const Cuts* cuts;
   GR_GLOBAL const Layout* layout;
   u32 row_cells;
-  float z_unit, gap;
+  float y_unit, z_unit, gap;
   bool is_continuous;
   GR_GLOBAL const CellStart* cell_starts;
   GR_GLOBAL const Point* points;
@@ -37,16 +40,9 @@ typedef struct Grid {
 GR_FN Grid grid_of(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL const Layout* layout,
                    GR_GLOBAL const CellStart* cell_starts, GR_GLOBAL const Point* points,
                    GR_GLOBAL const Place* places) {
-  const Grid grid = {geometry,
-                     &geometry->cuts,
-                     layout,
-                     layout->row_cells,
-                     layout->z_unit,
-                     layout->gap,
-                     geometry->is_continuous != 0,
-                     cell_starts,
-                     points,
-                     places};
+  const Grid grid = {geometry,         &geometry->cuts, layout,      layout->row_cells,
+                     geometry->y_unit, layout->z_unit,  layout->gap, geometry->is_continuous != 0,
+                     cell_starts,      points,          places};
   return (void)work, grid;
 }
 
@@ -61,8 +57,8 @@ GR_FN u32 wedge_of(Place place) { return (place.bits >> x_bits) & wedge_mask; }
 GR_FN int y_steps_of(Point point) { return (int)(point.bits & point_mask) - point_zero; }
 GR_FN int z_steps_of(Point point) { return (int)(point.bits >> point_bits) - point_zero; }
 
-GR_FN vfloat y_of_points(GR_GLOBAL const Geometry* geometry, vint points) {
-  return to_floats((points & (int)point_mask) - (int)point_zero) * geometry->y_unit;
+GR_FN vfloat y_of_points(Grid grid, vint points) {
+  return to_floats((points & (int)point_mask) - (int)point_zero) * grid.y_unit;
 }
 GR_FN vfloat z_of_points(Grid grid, vint points) {
   return to_floats(((points >> (int)point_bits) & (int)point_mask) - (int)point_zero) * grid.z_unit;
@@ -73,8 +69,8 @@ GR_FN Hit hit_at(Grid grid, int index) {
   const Place place = grid.places[index];
   const Hit hit = {grid.is_continuous ? grid.geometry->row_x[row_of(place)]
                                       : (float)(place.bits & x_mask) * grid.geometry->x_unit,
-                   (float)y_steps_of(point) * grid.geometry->y_unit,
-                   (float)z_steps_of(point) * grid.z_unit, wedge_of(place)};
+                   (float)y_steps_of(point) * grid.y_unit, (float)z_steps_of(point) * grid.z_unit,
+                   wedge_of(place)};
   return hit;
 }
 

@@ -158,6 +158,17 @@ typedef struct Pass {
   float bending_share;  ///< Of Bending, that following allows for.
 } Pass;
 
+/// A group links so many clusters at a time.
+enum { link_tile_size = 512 };
+
+/// In the set of seeds, a word stands for so many clusters, a part for so many words, and a block
+/// for so many parts. Parts and blocks take a word each.
+enum {
+  seed_fan = 32,
+  seed_block_clusters = seed_fan * seed_fan * seed_fan,
+  seed_block_words = 1 + seed_fan + seed_fan * seed_fan
+};
+
 /// Of one event.
 typedef struct Capped {
   u32 links;     ///< Clusters with more possible neighbours than were tried.
@@ -167,9 +178,7 @@ typedef struct Capped {
 
 /// Of the whole batch.
 typedef struct Counters {
-  u32 band_size;  ///< Clusters in the rows of the current pass.
-  u32 seeds;      ///< Of the current pass.
-  u32 candidates, table_entries, tracks, cluster_ids;
+  u32 candidates, table_entries, rivals, tracks, cluster_ids;
   u32 candidates_before_pass[max_passes + 1];
 } Counters;
 
@@ -184,10 +193,10 @@ typedef struct Bucket { u32 index; } Bucket;           ///< Of an item that is t
 typedef struct CellStart { u32 first; } CellStart;     ///< The first cluster of a cell.
 typedef struct DipStart { u32 first; } DipStart;       ///< The first end of a bucket of dips.
 typedef struct RowStatus { u32 bits; } RowStatus;      ///< Of one row in one sector.
-typedef struct Flag { u32 is_set; } Flag;
-typedef struct Seed { u32 cluster; } Seed;             ///< From the first cluster of its pass.
+typedef struct SeedWord { u32 bits; } SeedWord;        ///< Of the set of seeds.
 typedef struct Entry { int bits; } Entry;              ///< Of the table of candidates.
 typedef struct Claim { u32 bits; } Claim;              ///< The best candidate on a cluster.
+typedef struct Rival { u32 candidate; } Rival;         ///< One that has a rival.
 typedef struct Holders { u32 count; } Holders;         ///< Of a cluster, among the rivals.
 typedef struct DipKey { u32 steps; } DipKey;           ///< The bucket, and a place within it.
 typedef struct OpenEnd { int end; } OpenEnd;

@@ -75,11 +75,22 @@ GR_FN void list_tracks(Work work, GR_LOCAL GroupScratch* scratch,
 GR_FN GR_GLOBAL u32* list_piece(GR_GLOBAL const Entry* column, Piece piece, int entry,
                                 bool only_owned, GR_GLOBAL const Claim* claims,
                                 GR_GLOBAL const ClusterId* ids, u32 first_id, GR_GLOBAL u32* list) {
-  for (u32 done = 0; done <= piece.last_row - piece.first_row; ++done) {
-    const u32 row = is_outer(entry) ? piece.last_row - done : piece.first_row + done;
-    const int index = cluster_on(column, row);
-    if (index == none || (only_owned && claimant(claims[index].bits) != piece_of(entry))) continue;
-    *list++ = ids[index].id - first_id;
+  const u32 last = piece.last_row - piece.first_row;
+  for (u32 first = 0; first <= last; first += rows_at_once) {
+    bool is_listed[rows_at_once];
+    u32 found[rows_at_once];
+    GR_UNROLL for (u32 k = 0; k < rows_at_once; ++k) {
+      const u32 done = min_u(first + k, last);
+      const int index =
+          cluster_on(column, is_outer(entry) ? piece.last_row - done : piece.first_row + done);
+      const u32 owner = claimant(claims[only_owned ? max_i(index, 0) : 0].bits);
+      is_listed[k] =
+          (first + k <= last) & (index != none) & (!only_owned | (owner == piece_of(entry)));
+      found[k] = ids[max_i(index, 0)].id - first_id;
+    }
+    GR_UNROLL for (u32 k = 0; k < rows_at_once; ++k) {
+      if (is_listed[k]) *list++ = found[k];
+    }
   }
   return list;
 }

@@ -78,11 +78,12 @@ GR_FN Gap gap_between(const Ends* a, const Ends* b) {
 /// Two inner or two outer ends are the legs of a curler; an inner and an outer, pieces of one leg.
 GR_FN vmask may_match(GR_GLOBAL const Cuts* cuts, const Ends* a, const Ends* b, const Gap* gap) {
   const vint overlap = are_outer(a->id) ? a->row - b->row : b->row - a->row;
+  const vmask are_legs = are_outer(a->id) == are_outer(b->id);
   const vfloat rise = a->tan_lambda * gap->along;
   return (!are_of_one_piece(a->id, b->id)) & (a->dip - b->dip <= (int)max_dip_difference) &
          (b->dip - a->dip <= (int)max_dip_difference) &
-         (are_outer(a->id) == are_outer(b->id) ? a->kind + b->kind != (int)end_of_passing_track
-                                               : overlap < (int)max_row_overlap) &
+         ((are_legs & (a->kind + b->kind != (int)end_of_passing_track)) |
+          ((!are_legs) & (overlap < (int)max_row_overlap))) &
          (vabs(a->tan_lambda + b->tan_lambda) < cuts->max_tan_lambda_difference) &
          (gap->cos_half_turn > cuts->min_cos_half_turn) &
          (vabs(gap->across) < cuts->max_sideways_miss) & (gap->along > -cuts->max_overlap) &

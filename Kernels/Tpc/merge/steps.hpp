@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Base/kernel/dialect.h"
 #include "Kernels/Tpc/detail/step.hpp"
 
 namespace gpureco::tpc::detail {
@@ -23,8 +24,9 @@ class MergeStep : public PieceReader {
                          .order = words(open_ends_)});
     launch<kernels::fit_ends>(step, expected_tracks(step), pieces(), parameters_, dip_starts_,
                               open_ends_, ends_);
-    launch<kernels::choose_partners>(step, expected_tracks(step), grid(), parameters_, dip_starts_,
-                                     sorted_keys_, ends_, choices_, capped_);
+    launch<kernels::choose_partners>(step, expected_tracks(step) / max_lanes + 1, grid(),
+                                     parameters_, dip_starts_, sorted_keys_, ends_, choices_,
+                                     capped_);
     launch<kernels::join_ends>(step, ends, pieces(), parameters_, choices_, joins_);
   }
 
@@ -59,8 +61,8 @@ class AssembleStep : public PieceReader {
   }
 
   void enqueue(Step& step) const override {
-    launch<kernels::plan_tracks>(step, expected_tracks(step), pieces(), parameters_, joins_,
-                                 counters_, starts_);
+    launch<kernels::plan_tracks>(step, step.size(starts_), pieces(), parameters_, joins_, counters_,
+                                 starts_);
     step.launch<kernels::list_tracks>(step.events(), starts_, listings_, listing_starts_,
                                       id_starts_, counters_);
     step.launch<kernels::collect_tracks>(

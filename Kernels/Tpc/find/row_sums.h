@@ -1,0 +1,76 @@
+// A whole group fits a curve to the rows of one candidate. Sums of floats must keep their order, so
+// each thread first works out the terms of some rows, and then adds up one term over all rows.
+#ifndef GPURECO_KERNELS_TPC_FIND_ROW_SUMS_H
+#define GPURECO_KERNELS_TPC_FIND_ROW_SUMS_H
+
+#include "Base/kernel/atomics.h"
+#include "Base/kernel/bits.h"
+#include "Kernels/Tpc/find/curve.h"
+
+typedef struct Sums {
+  Curve curve;
+  float chi2, weight;
+  float padding;  ///< With an odd length, neighbouring rows use different banks of local memory.
+} Sums;
+
+enum { floats_of_sums = sizeof(Sums) / sizeof(float) };
+
+GR_DEFINE Sums no_sums = {{{0.0F}, {0.0F}, {0.0F}, {0.0F}}, 0.0F, 0.0F, 0.0F};
+
+typedef struct RowSums {
+  Sample samples[max_rows];
+  Sums before[max_rows + 1];  ///< Of the rows before each.
+  float explained[max_rows];  ///< By a break at each row.
+  u32 best_key, best_row;
+} RowSums;
+
+GR_FN Sums terms_of(Sample sample, float factor) {
+  Sums terms = no_sums;
+  add_sample(&terms.curve, sample, factor);
+  terms.chi2 = factor * chi2_of(sample);
+  terms.weight = factor;
+  return terms;
+}
+
+GR_FN void set_terms(GR_LOCAL RowSums* sums, u32 row, Sums terms) { sums->before[row + 1] = terms; }
+
+/// Adds the terms of the rows from `begin` to before `end` to a curve, and returns the result.
+GR_FN Sums add_up(Work work, GR_LOCAL RowSums* sums, Curve start, u32 begin, u32 end) {
+  const Sums first = {start, 0.0F, 0.0F, 0.0F};
+  if (work.thread == 0) sums->before[begin] = first;
+  GR_BARRIER();
+  GR_FOR_THREADS (term, work, 0, floats_of_sums - 1) {
+    GR_LOCAL float* column = (GR_LOCAL float*)sums->before + term;
+    float sum = column[begin * floats_of_sums];
+    for (u32 row = begin + 1; row <= end; ++row) {
+      sum += column[row * floats_of_sums];
+      column[row * floats_of_sums] = sum;
+    }
+  }
+  GR_BARRIER();
+  const Sums all = sums->before[end];
+  GR_BARRIER();
+  return all;
+}
+
+/// The first of the rows whose break explains the most; `end` if none explains more than `least`.
+GR_FN u32 best_break(Work work, GR_LOCAL RowSums* sums, float least, u32 begin, u32 end) {
+  if (work.thread == 0) {
+    sums->best_key = 0;
+    sums->best_row = end;
+  }
+  GR_BARRIER();
+  GR_FOR_THREADS (row, work, begin, end) {
+    if (sums->explained[row] > least)
+      fetch_max_local(&sums->best_key, key_of_float(sums->explained[row]));
+  }
+  GR_BARRIER();
+  GR_FOR_THREADS (row, work, begin, end) {
+    if (sums->explained[row] > least && key_of_float(sums->explained[row]) == sums->best_key)
+      fetch_min_local(&sums->best_row, row);
+  }
+  GR_BARRIER();
+  return sums->best_row;
+}
+
+#endif
