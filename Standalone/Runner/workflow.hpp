@@ -54,6 +54,8 @@ struct Description {
   bool (*claims)(const Settings& settings, const io::Texts& paths) = nullptr;
   /// Adds the settings that follow from the others. They must make `claims` true without paths.
   void (*complete)(Settings& settings) = nullptr;
+  /// Options of the tables above that a command's help only names, to fit a screen: "a,b".
+  std::string_view rare_options{};
 };
 
 /// One event, read or simulated.

@@ -18,7 +18,7 @@ inline constexpr Setting files[] = {detector, calibration};
 
 inline constexpr Setting frames =
     flag("input.frames", "frames", "false",
-         "Work on time frames. Files such as NAME.digits.h5 imply it");
+         "Work on time frames, not triggered events. Files such as NAME.digits.h5 imply it");
 inline constexpr Setting from{.key = "input.from",
                               .type = SettingType::choice,
                               .preset = "auto",

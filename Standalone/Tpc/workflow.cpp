@@ -48,7 +48,8 @@ runner::Description Workflow::description() {
           .tuning = "simulation.particles = 2000",
           .page = display_page(),
           .other_settings = option::of_frames,
-          .complete = take_field_from_calibration};
+          .complete = take_field_from_calibration,
+          .rare_options = "refit,decays,cosmics,rate,frame-length"};
 }
 
 Workflow::Workflow(const Settings& settings) : settings_(settings), apparatus_(settings) {}

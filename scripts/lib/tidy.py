@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CLANG_TIDY = shutil.which("clang-tidy-15") or "clang-tidy"
 KERNEL_CODE = re.compile(r"_(scalar|baseline|avx2|avx512)\.cpp$")
 OWN_FOLDERS = "Base|Backends|Kernels|Standalone|benchmarks|examples|python|test"
-NAME_CLASH = re.compile(r"error: (.*redefinition|conflicting types|.* is ambiguous|functions that differ only)")
+NAME_CLASH = re.compile(r"error: .*(redefinition|conflicting types|is ambiguous|that differ only)")
 
 # Only the dialect has code for a wide instruction set, so one module serves to check that.
 WIDE_CODE = re.compile(r"(?<!gpureco_self_test)_(avx2|avx512)\.cpp$")

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 from typing import Callable
 
-from frame_files import CLUSTERS, DIGITS, Columns, FramesTest
+from frame_files import CLUSTERS, DIGITS, Columns, FramesTest, h5py
 from ranks_test import LOCAL
 
 with contextlib.suppress(ImportError):  # h5py needs it too, and without that the tests skip.
@@ -105,6 +105,21 @@ class Test(FramesTest):
                 self.assertIn(message, event["error"])
         self.assertIn("input.max_digits",
                       self.gpureco(f"{RUN} frames --set input.max_digits=99", code=2).stderr)
+
+    def test_a_virtual_column_needs_its_file(self) -> None:
+        self.generate_frames("--frame-length 100")
+        self.gpureco(f"{RUN} {CLUSTERS} -o plain")
+        part = shutil.copy(self.folder / CLUSTERS, self.folder / "frames/clusters/part.h5")
+        with h5py.File(self.folder / CLUSTERS, "r+") as file:
+            times = file.pop("time")
+            layout = h5py.VirtualLayout(times.shape, times.dtype)
+            layout[:] = h5py.VirtualSource("part.h5", "time", times.shape)
+            file.create_virtual_dataset("time", layout)
+        self.gpureco(f"{RUN} {CLUSTERS} -o virtual")
+        self.assertEqual(self.files("virtual"), self.files("plain"))
+        part.unlink()
+        self.assertIn("part.h5, which is not there",
+                      self.gpureco(f"{RUN} {CLUSTERS}", code=2).stderr)
 
     def test_a_simulation_far_beyond_the_limit_is_refused_at_its_start(self) -> None:
         said = self.gpureco("generate frames --frames --frame-length 200000 --particles 10000 "

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <filesystem>
+#include <functional>
 #include <numeric>
 
 #include "Standalone/Io/detail/hdf5/file.hpp"
@@ -32,6 +34,35 @@ inline std::vector<hsize_t> extent_of(hid_t space) {
   std::vector<hsize_t> extent(static_cast<std::size_t>(check(H5Sget_simple_extent_ndims(space))));
   check(H5Sget_simple_extent_dims(space, extent.data(), nullptr));
   return extent;
+}
+
+/// From a call that gives the length first, and then the text.
+template <class Get>
+std::string name_from(const Get& get) {
+  std::string name(static_cast<std::size_t>(check(get(nullptr, 0))), '\0');
+  check(get(name.data(), name.size() + 1));
+  return name;
+}
+
+/// HDF5 would read zeros for the parts of a virtual dataset whose files are gone.
+inline Handle open_whole(hid_t file, const std::string& path) {
+  Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+  const Handle layout(H5Dget_create_plist(dataset));
+  std::size_t parts = 0;
+  if (H5Pget_layout(layout) == H5D_VIRTUAL) check(H5Pget_virtual_count(layout, &parts));
+  for (std::size_t part = 0; part < parts; ++part) {
+    namespace fs = std::filesystem;
+    const fs::path own = name_from(std::bind_front(H5Fget_name, hid_t{dataset}));
+    const fs::path source =
+        name_from(std::bind_front(H5Pget_virtual_filename, hid_t{layout}, part));
+    const bool is_pattern = source.native().find('%') != std::string::npos;
+    if (is_pattern || fs::exists(source) || fs::exists(own.parent_path() / source) ||
+        fs::exists(own.parent_path() / source.filename())) {
+      continue;
+    }
+    fail("the data of " + path + " are in the file " + source.string() + ", which is not there");
+  }
+  return dataset;
 }
 
 /// The dataset, or each field of its rows.

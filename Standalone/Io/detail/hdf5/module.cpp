@@ -237,7 +237,7 @@ class OpenFile final : public Hdf5File {
   [[nodiscard]] std::vector<Column> read(const std::string& path, bool whole) const override {
     const LibraryLock lock;
     const std::size_t total = rows(path);
-    const Handle dataset(H5Dopen2(file_, path.c_str(), H5P_DEFAULT));
+    const Handle dataset = open_whole(file_, path);
     const Handle type(H5Dget_type(dataset));
     const Handle space(H5Dget_space(dataset));
     std::vector<Field> fields;
@@ -345,7 +345,7 @@ class OpenFile final : public Hdf5File {
   }
 
   [[nodiscard]] Handle dataset_of(const StoredArray& array) const {
-    return Handle(H5Dopen2(file_, array.dataset.c_str(), H5P_DEFAULT));
+    return open_whole(file_, array.dataset);
   }
 
   void write_attribute(const std::string& name, hid_t type, const void* value) {

@@ -11,7 +11,7 @@ std::vector<Command> commands_of(const Description& workflow) {
           "resume,timeout-ms,on-failure,proof,cross-check,inject-fault,event-column,quiet",
           "events/ --output results/ --report run.html", run_command},
       Command{"generate", "PATH", "Write simulated events to a folder or an .h5 file",
-              "count,seed,SIMULATION,PHYSICS,set", "config,quiet", "events/ -n 10",
+              "count,seed,frames,SIMULATION,PHYSICS,set", "config,quiet", "events/ -n 10",
               generate_command},
       Command{"convert", "FROM TO", "Turn a folder of CSV files into one .h5 file, or back",
               "PHYSICS,config,set", "event-column,quiet", "events/ events.h5", convert_command},

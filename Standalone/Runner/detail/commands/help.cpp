@@ -142,16 +142,22 @@ std::string command_help(const Program& program, const Command& command) {
   std::string text =
       fmt::format("Usage: {} {} {}{}[options]\n{}.\n\n", program.program, command.name,
                   command.arguments, command.arguments.empty() ? "" : " ", command.summary);
+  const io::Texts own = split_list(command.main_options), rare = split_list(program.rare_options);
+  io::Texts named = split_list(command.other_options);
   for (const std::string& name : explained_options(program, command)) {
     const auto found = std::ranges::find(options, name, &Setting::option);
     if (found == options.end()) continue;
+    if (std::ranges::count(rare, name) > std::ranges::count(own, name)) {
+      named.push_back(name);
+      continue;
+    }
     Setting option = as_taken_by(program, command, *found);
     if (is_given(defaults, option))
       option.preset = defaults.entries().find(option.key)->second.value;
     text += option_help(option);
   }
   std::string others;
-  for (const std::string& name : split_list(command.other_options)) {
+  for (const std::string& name : named) {
     if (std::ranges::count(options, name, &Setting::option) > 0) others += " --" + name;
   }
   if (!others.empty()) text += wrapped("  See --help-all for", others);
