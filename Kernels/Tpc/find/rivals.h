@@ -29,7 +29,7 @@ GR_FN void find_rivals(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL 
                        GR_GLOBAL const Claim* claims, GR_GLOBAL Counters* counters,
                        GR_GLOBAL Candidate* candidates, GR_GLOBAL Rival* rivals, u32 clusters,
                        GR_GLOBAL Holders* holders) {
-  GR_FOR_EACH (i, work, clusters) holders[i].count = 0;
+  clear_words(work, &holders->count, clusters);
   GR_FOR_EACH_PACK (i, work, counters->candidates) {
     GR_GLOBAL const Entry* column = table + column_start(geometry->rows, i);
     const vint own = lane_indices(i);
@@ -145,7 +145,8 @@ GR_FN Curve exchange_branches(Work work, Rivals pair, Curve curve) {
   }
   add_up(work, sums, curve, 0, pair.rows);
   GR_FOR_THREADS (row, work, 0, pair.rows) {
-    sums->explained[row] = touch_on(pair, row) ? solve(sums->before[row].curve).explained : 0.0F;
+    sums->explained[row] =
+        touch_on(pair, row) ? solve(sums->before[row].whole.curve).explained : 0.0F;
   }
   const float least = solve(curve).explained + pair.grid.cuts->min_exchange_chi2;
   const u32 best = best_break(work, sums, least, 0, pair.rows);
@@ -154,7 +155,7 @@ GR_FN Curve exchange_branches(Work work, Rivals pair, Curve curve) {
     exchange(pair, row);
     sums->samples[row] = separation_on(pair, row);
   }
-  curve = sums->before[pivot].curve;
+  curve = sums->before[pivot].whole.curve;
   GR_BARRIER();
   return curve;
 }

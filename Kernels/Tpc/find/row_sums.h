@@ -10,17 +10,21 @@
 typedef struct Sums {
   Curve curve;
   float chi2, weight;
-  float padding;  ///< With an odd length, neighbouring rows use different banks of local memory.
 } Sums;
 
-enum { floats_of_sums = sizeof(Sums) / sizeof(float) };
+enum { terms_of_sums = sizeof(Sums) / sizeof(float) };
 
-GR_DEFINE Sums no_sums = {{{0.0F}, {0.0F}, {0.0F}, {0.0F}}, 0.0F, 0.0F, 0.0F};
+typedef union SumsByTerm {
+  float terms[terms_of_sums + 1];  ///< An odd length spreads rows over the banks of local memory.
+  Sums whole;
+} SumsByTerm;
+
+GR_DEFINE Sums no_sums = {{{0.0F}, {0.0F}, {0.0F}, {0.0F}}, 0.0F, 0.0F};
 
 typedef struct RowSums {
   Sample samples[max_rows];
-  Sums before[max_rows + 1];  ///< Of the rows before each.
-  float explained[max_rows];  ///< By a break at each row.
+  SumsByTerm before[max_rows + 1];  ///< Of the rows before each.
+  float explained[max_rows];        ///< By a break at each row.
   u32 best_key, best_row;
 } RowSums;
 
@@ -32,23 +36,24 @@ GR_FN Sums terms_of(Sample sample, float factor) {
   return terms;
 }
 
-GR_FN void set_terms(GR_LOCAL RowSums* sums, u32 row, Sums terms) { sums->before[row + 1] = terms; }
+GR_FN void set_terms(GR_LOCAL RowSums* sums, u32 row, Sums terms) {
+  sums->before[row + 1].whole = terms;
+}
 
 /// Adds the terms of the rows from `begin` to before `end` to a curve, and returns the result.
 GR_FN Sums add_up(Work work, GR_LOCAL RowSums* sums, Curve start, u32 begin, u32 end) {
-  const Sums first = {start, 0.0F, 0.0F, 0.0F};
-  if (work.thread == 0) sums->before[begin] = first;
+  const Sums first = {start, 0.0F, 0.0F};
+  if (work.thread == 0) sums->before[begin].whole = first;
   GR_BARRIER();
-  GR_FOR_THREADS (term, work, 0, floats_of_sums - 1) {
-    GR_LOCAL float* column = (GR_LOCAL float*)sums->before + term;
-    float sum = column[begin * floats_of_sums];
+  GR_FOR_THREADS (term, work, 0, terms_of_sums) {
+    float sum = sums->before[begin].terms[term];
     for (u32 row = begin + 1; row <= end; ++row) {
-      sum += column[row * floats_of_sums];
-      column[row * floats_of_sums] = sum;
+      sum += sums->before[row].terms[term];
+      sums->before[row].terms[term] = sum;
     }
   }
   GR_BARRIER();
-  const Sums all = sums->before[end];
+  const Sums all = sums->before[end].whole;
   GR_BARRIER();
   return all;
 }

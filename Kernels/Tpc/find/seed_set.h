@@ -24,7 +24,7 @@ GR_FN SeedSet seed_set_of(Grid grid, GR_CONSTANT const Pass* pass, GR_GLOBAL See
 }
 
 GR_FN void clear_seeds(Work work, SeedSet set) {
-  GR_FOR_EACH (i, work, set.blocks * seed_block_words) set.block_counts[i] = 0;
+  clear_words(work, set.block_counts, set.blocks * seed_block_words);
 }
 
 GR_FN void add_seed(SeedSet set, u32 cluster) {

@@ -73,7 +73,7 @@ GR_FN void explain_sides(Work work, const StiffTrack* track) {
   GR_LOCAL RowSums* sums = &track->rows->sums;
   GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
     if (track->rows->kinds[row] == shared_cluster)
-      sums->explained[row] += solve(sums->before[row + 1].curve).explained;
+      sums->explained[row] += solve(sums->before[row + 1].whole.curve).explained;
   }
 }
 
@@ -83,7 +83,7 @@ GR_FN float cut_at_break(Work work, const StiffTrack* track) {
   GR_LOCAL SharingRows* rows = track->rows;
   const Sums all = add_residuals(work, track, empty_curve(), 1.0F);
   GR_FOR_THREADS (row, work, track->part.first_row, track->part.end_row) {
-    rows->keeps_inner[row] = 2.0F * rows->sums.before[row + 1].weight > all.weight;
+    rows->keeps_inner[row] = 2.0F * rows->sums.before[row + 1].whole.weight > all.weight;
     rows->sums.explained[row] = 0.0F;
   }
   explain_sides(work, track);
