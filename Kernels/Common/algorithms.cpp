@@ -53,25 +53,26 @@ void Compaction::enqueue(Step& step, const Buffers& buffers) const {
 BucketSort::BucketSort(Plan& plan, const std::string& name, const Count& items, const Count& starts)
     : arrivals_(plan.scratch<u32>(name + "_arrivals", items)), scan_(plan, name, starts) {}
 
-void BucketSort::enqueue(Step& step, const Buffers& given) const {
-  const std::size_t items = step.size(given.buckets);
-  const auto bucket_count = static_cast<u32>(step.size(given.starts) - 1);
-  const bool has_values = detail::is_given(given.values);
+void BucketSort::enqueue(Step& step, const Buffers& buffers) const {
+  const std::size_t items = step.size(buffers.buckets);
+  const auto bucket_count = static_cast<u32>(step.size(buffers.starts) - 1);
+  const bool has_values = detail::is_given(buffers.values);
   if (has_values) {
-    detail::require_room(step, given.values, items);
-    detail::require_room(step, given.sorted_values, items);
+    detail::require_room(step, buffers.values, items);
+    detail::require_room(step, buffers.sorted_values, items);
   }
   const auto launch = [&]<class Kernel>(Kernel, std::size_t size, const auto&... others) {
-    step.launch<Kernel>(size, items, bucket_count, given.buckets, given.keys, given.ties,
-                        detail::given_or(given.values, given.keys), u32{has_values}, given.starts,
-                        given.sorted_keys, given.order,
-                        detail::given_or(given.sorted_values, given.order), others...);
+    step.launch<Kernel>(size, items, bucket_count, buffers.buckets, buffers.keys, buffers.ties,
+                        detail::given_or(buffers.values, buffers.keys), u32{has_values},
+                        buffers.starts, buffers.sorted_keys, buffers.order,
+                        detail::given_or(buffers.sorted_values, buffers.order), others...);
   };
   if (bucket_count <= detail::most_buckets_of_group && items <= detail::most_items_of_group)
     return launch(kernels::sort_in_one_group{}, 1, arrivals_);
-  if (!given.starts_are_zero) step.zero(given.starts);
-  step.launch<kernels::count_buckets>(items, given.buckets, bucket_count, given.starts, arrivals_);
-  scan_.enqueue(step, given.starts);
+  if (!buffers.starts_are_zero) step.zero(buffers.starts);
+  step.launch<kernels::count_buckets>(items, buffers.buckets, bucket_count, buffers.starts,
+                                      arrivals_);
+  scan_.enqueue(step, buffers.starts);
   launch(kernels::fill_buckets{}, items, arrivals_);
   launch(kernels::sort_buckets{}, detail::tiles_for(bucket_count, detail::buckets_of_group));
 }
