@@ -151,27 +151,38 @@ GR_FN void locate_frame_clusters(Work work, Locations to, GR_GLOBAL const Geomet
     to.layout->volumes[0] = volume;
   }
   clear_cells(work, to, geometry->rows * row_cells);
-  GR_FOR_EACH (id, work, work.items) {
-    const u32 sector = sectors[id];
-    const u32 row = rows[id];
-    if (!has_layer(work, geometry, id, sector, row)) continue;
-    const float width = geometry->pad_width[row];
-    const float half_width = geometry->row_half_width[row];
-    const float y = pads[id] * width - half_width;
-    const float time = times[id];
-    if (!(abs_f(y) <= half_width + 1.5F * width)) {
-      raise_error(work, unknown_pad, id, row, index_of(2.0F * half_width / width + 1.5F, ~0U));
-    } else if (!(slice.first_time <= time && time <= slice.last_time)) {
-      raise_error(work, outside_slice, id, 0, 0);
+  GR_FOR_EACH_PACK (first, work, work.items) {
+    Shapes shapes = {splat_int(rows[first]), splat(pads[first]), splat(sigma_pads[first]),
+                     splat(sigma_times[first]), splat((float)charges[first])};
+    GR_UNROLL for (u32 lane = 1; lane < GR_LANES; ++lane) {
+      const u32 id = min_u(first + lane, work.items - 1);
+      set_int_lane(&shapes.row, lane, rows[id]);
+      set_lane(&shapes.pad, lane, pads[id]);
+      set_lane(&shapes.sigma_pad, lane, sigma_pads[id]);
+      set_lane(&shapes.sigma_time, lane, sigma_times[id]);
+      set_lane(&shapes.charge, lane, (float)charges[id]);
     }
-    const Shape shape = {(float)charges[id], sigma_pads[id] * width,
-                         sigma_times[id] * slice.bin_length, (half_width - abs_f(y)) / width};
-    const u32 bits = shape_bits(geometry, shape, width);
-    const float side = sector < wedges ? 1.0F : -1.0F;
-    const float z = gap + (slice.last_time - time) * slice.bin_length;
-    locate(to, id, row_cells, volume, row, sector < wedges ? sector : sector - wedges,
-           side * y * per_y, side * z * per_z, bits);
-    to.ties[id] = fingerprint(bits_of(pads[id]), bits_of(time), bits, sector);
+    const vint all_bits = shape_bits(geometry, &shapes, slice.bin_length);
+    for (u32 id = first; id < min_u(first + GR_LANES, work.items); ++id) {
+      const u32 sector = sectors[id];
+      const u32 row = rows[id];
+      if (!has_layer(work, geometry, id, sector, row)) continue;
+      const float width = geometry->pad_width[row];
+      const float half_width = geometry->row_half_width[row];
+      const float y = pads[id] * width - half_width;
+      const float time = times[id];
+      if (!(abs_f(y) <= half_width + 1.5F * width)) {
+        raise_error(work, unknown_pad, id, row, index_of(2.0F * half_width / width + 1.5F, ~0U));
+      } else if (!(slice.first_time <= time && time <= slice.last_time)) {
+        raise_error(work, outside_slice, id, 0, 0);
+      }
+      const u32 bits = (u32)int_lane_of(all_bits, id - first);
+      const float side = sector < wedges ? 1.0F : -1.0F;
+      const float z = gap + (slice.last_time - time) * slice.bin_length;
+      locate(to, id, row_cells, volume, row, sector < wedges ? sector : sector - wedges,
+             side * y * per_y, side * z * per_z, bits);
+      to.ties[id] = fingerprint(bits_of(pads[id]), bits_of(time), bits, sector);
+    }
   }
 }
 

@@ -22,8 +22,9 @@ GR_DEFINE float shortest_whole_share = 0.7F;
 GR_DEFINE float edge_error_pads = 2.0F;
 
 /// Of a value from 1 to 65,536.
-GR_FN u32 tiny_float(float value, int bits) {
-  return (bits_of(clamp_f(value, 1.0F, 65535.0F)) - bits_of(1.0F)) >> (23 + exponent_bits - bits);
+GR_FN vint tiny_floats(vfloat value, int bits) {
+  return (vbits_of(vclamp(value, 1.0F, 65535.0F)) - (int)bits_of(1.0F)) >>
+         (23 + exponent_bits - bits);
 }
 
 /// The middle of the values that have this code.
@@ -33,30 +34,36 @@ GR_FN vfloat value_of_tiny(vint code, int bits) {
                     (int)(bits_of(1.0F) + (1U << (shift - 1))));
 }
 
-typedef struct Shape {
-  float charge;
-  float width_y, width_z;  ///< cm
-  float pads_to_edge;      ///< From the centre of the last pad.
-} Shape;
+/// One cluster in each lane, in the units of the readout.
+typedef struct Shapes {
+  vint row;
+  vfloat pad, sigma_pad, sigma_time, charge;
+} Shapes;
 
-GR_FN u32 shape_bits(GR_GLOBAL const Geometry* geometry, Shape shape, float pad_width) {
-  const float drift = geometry->drift_length * reference_charge / max_f(shape.charge, 1.0F);
-  const float inside = clamp_f(1.0F - shape.pads_to_edge, 0.0F, 1.0F);
-  const float edge = edge_error_pads * pad_width * inside * inside;
+GR_FN vint shape_bits(GR_GLOBAL const Geometry* geometry, const Shapes* shapes, float bin_length) {
+  const vfloat zero = splat(0.0F);
+  const vfloat pad_width = gather_floats(geometry->pad_width, shapes->row);
+  const vfloat half_width = gather_floats(geometry->row_half_width, shapes->row);
+  const vfloat pads_to_edge = (half_width - vabs(shapes->pad * pad_width - half_width)) / pad_width;
+  const vfloat inside = vclamp(1.0F - pads_to_edge, 0.0F, 1.0F);
+  const vfloat edge = edge_error_pads * pad_width * inside * inside;
   const float per_excess = geometry->usual_width_y > 0.0F ? error_per_excess : 0.0F;
-  const float excess_y = per_excess * max_f(shape.width_y - geometry->usual_width_y, 0.0F);
-  const bool is_cut_off = shape.width_z < shortest_whole_share * geometry->usual_width_z;
-  const float excess_z =
-      per_excess * max_f(shape.width_z - geometry->usual_width_z,
-                         is_cut_off ? geometry->usual_width_z - shape.width_z : 0.0F);
+  const vfloat excess_y =
+      per_excess * vmax(shapes->sigma_pad * pad_width - geometry->usual_width_y, zero);
+  const vfloat width_z = shapes->sigma_time * bin_length;
+  const vmask is_cut_off = width_z < shortest_whole_share * geometry->usual_width_z;
+  const vfloat excess_z = per_excess * vmax(width_z - geometry->usual_width_z,
+                                            is_cut_off ? geometry->usual_width_z - width_z : zero);
   const ErrorModel y = geometry->error_y;
   const ErrorModel z = geometry->error_z;
-  const float variance_y = y.diffusion * drift + excess_y * excess_y + edge * edge;
-  const float variance_z = z.diffusion * drift + excess_z * excess_z;
-  return (tiny_float(variance_y / (variance_unit * y.base), variance_bits) << variance_bits |
-          tiny_float(variance_z / (variance_unit * z.base), variance_bits))
-             << charge_bits |
-         tiny_float(shape.charge, charge_bits);
+  const vfloat drift =
+      geometry->drift_length * reference_charge / vmax(shapes->charge, splat(1.0F));
+  const vfloat variance_y = y.diffusion * drift + excess_y * excess_y + edge * edge;
+  const vfloat variance_z = z.diffusion * drift + excess_z * excess_z;
+  const vint added_y = tiny_floats(variance_y / (variance_unit * y.base), variance_bits);
+  const vint added_z = tiny_floats(variance_z / (variance_unit * z.base), variance_bits);
+  return (added_y << (int)variance_bits | added_z) << (int)charge_bits |
+         tiny_floats(shapes->charge, charge_bits);
 }
 
 GR_FN vfloat charges_of(vint places) { return value_of_tiny(places, charge_bits); }
