@@ -29,7 +29,7 @@ GR_FN void find_rivals(Work work, GR_GLOBAL const Geometry* geometry, GR_GLOBAL 
                        GR_GLOBAL const Claim* claims, GR_GLOBAL Counters* counters,
                        GR_GLOBAL Candidate* candidates, GR_GLOBAL Rival* rivals, u32 clusters,
                        GR_GLOBAL Holders* holders) {
-  clear_words(work, &holders->count, clusters);
+  clear_words(work, holders, clusters);
   GR_FOR_EACH_PACK (i, work, counters->candidates) {
     GR_GLOBAL const Entry* column = table + column_start(geometry->rows, i);
     const vint own = lane_indices(i);

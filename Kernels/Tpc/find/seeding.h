@@ -135,7 +135,7 @@ GR_FN void begin_finding(Work work, Grid grid, GR_GLOBAL RowStatus* statuses,
   const Capped no_caps = {0, 0, 0};
   if (is_first_thread(work)) *counters = no_counts;
   GR_FOR_EACH (event, work, grid.layout->events) capped[event] = no_caps;
-  clear_words(work, &claims->bits, work.items);
+  clear_words(work, claims, work.items);
   find_live_rows(work, grid, statuses);
 }
 

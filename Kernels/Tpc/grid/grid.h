@@ -26,7 +26,7 @@ enum {
 enum { rows_at_once = GR_WIDE_GROUPS ? 8 : 1 };
 
 /// In place of a fill, which would cost a command. The last pack reaches into the padding.
-GR_FN void clear_words(Work work, GR_GLOBAL u32* words, u32 count) {
+GR_FN void clear_words(Work work, GR_GLOBAL void* words, u32 count) {
   GR_FOR_EACH_PACK (i, work, count) store_ints((GR_GLOBAL int*)words + i, splat_int(0));
 }
 

@@ -46,7 +46,7 @@ GR_FN void describe_grid(GR_GLOBAL Layout* layout, u32 events, u32 row_cells, fl
 
 /// The sort will count in them.
 GR_FN void clear_cells(Work work, Locations to, u32 cells) {
-  clear_words(work, &to.cell_starts->first, cells + 1);
+  clear_words(work, to.cell_starts, cells + 1);
 }
 
 /// y and z are in steps of the grid. What lies beyond it is moved to its edge, where no track is
