@@ -41,18 +41,35 @@ void check_values(const std::vector<float>& values, std::string_view name, std::
                      bad - values.begin(), low, high));
 }
 
-void check_field(const FieldMap& field) {
+/// An axis that covers so little of the detector is in other units.
+void check_reach(const Axis& axis, std::string_view name, float length) {
+  constexpr float least_share = 0.1F;
+  const float reach = std::max(-axis.first, axis.last);
+  if (reach >= least_share * length) return;
+  refuse(
+      fmt::format("{} ends at {}, but the detector at {}; it must be in cm", name, reach, length));
+}
+
+void check_field(const FieldMap& field, const Detector& detector) {
   check_axis(field.r, "field_r");
   check_axis(field.z, "field_z");
   const std::size_t count = std::size_t{field.r.nodes} * field.z.nodes;
   const std::string shape = fmt::format("{} by {} nodes", field.r.nodes, field.z.nodes);
   check_values(field.br, "field_br", count, shape, -strongest_field, strongest_field);
   check_values(field.bz, "field_bz", count, shape, -strongest_field, strongest_field);
+  if (std::ranges::min(field.bz) == std::ranges::max(field.bz)) return;  // Any axes will do.
+  check_reach(field.r, "field_r", detector.rows.back().x);
+  check_reach(field.z, "field_z", detector.drift_length);
 }
 
 void check_correction(const Correction& map, const Detector& detector) {
   check_axis(map.pad, "correction_pad");
   check_axis(map.drift, "correction_drift");
+  check_reach(map.drift, "correction_drift", detector.drift_length);
+  if (map.pad.last > 2) {
+    refuse(fmt::format("correction_pad ends at {}, but is a share of the row, from 0 to 1",
+                       map.pad.last));
+  }
   const std::size_t count =
       detector.rows.size() * 2 * detector.sectors * map.pad.nodes * map.drift.nodes;
   const std::string shape = fmt::format(
@@ -86,7 +103,7 @@ std::pair<std::size_t, float> around_zero(const Axis& axis) {
 void validate(const Calibration& calibration, const Detector& detector) {
   if (!calibration.correction.empty()) check_correction(calibration.correction, detector);
   if (!calibration.gains.empty()) check_gains(calibration.gains, detector);
-  if (!calibration.field.empty()) check_field(calibration.field);
+  if (!calibration.field.empty()) check_field(calibration.field, detector);
 }
 
 float central_field(const FieldMap& field) {

@@ -56,6 +56,8 @@ struct Description {
   void (*complete)(Settings& settings) = nullptr;
   /// Options of the tables above that a command's help only names, to fit a screen: "a,b".
   std::string_view rare_options{};
+  /// Endings that another workflow's results have beside the same output. A run warns of them.
+  io::Texts related_outputs = {};
 };
 
 /// One event, read or simulated.

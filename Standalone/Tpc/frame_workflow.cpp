@@ -71,6 +71,7 @@ runner::Description frames_of(const char* kind) {
        "frames/ --frames -n 2", generate_frames},
       {"convert", "FROM TO", "Time frames need no conversion", "", "", refuse_to_convert}};
   frames.event_name = "frame";
+  frames.related_outputs = {std::string(clusters_ending)};
   return frames;
 }
 
@@ -84,7 +85,7 @@ void fill(runner::Input& input, FrameInput frame) {
 runner::Description FramesOfDigits::description() {
   runner::Description frames = frames_of("digits");
   frames.output_counters.emplace_back("clusters");
-  frames.further_outputs = {std::string(clusters_ending)};
+  frames.further_outputs = std::exchange(frames.related_outputs, {});
   frames.claims = [](const Settings& settings, const io::Texts& paths) {
     return input_kind(settings, paths) == "digits";
   };

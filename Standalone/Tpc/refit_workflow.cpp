@@ -27,9 +27,7 @@ runner::Description RefitWorkflow::description() {
                      "Fit the cluster errors to events, and write a detector file",
                      "output,first,count,simulate,PHYSICS",
                      "events/ --detector my-tpc.ini --output fitted.ini", calibrate_on_events}};
-  for (const std::string& table : refit.layout.further) {
-    refit.further_outputs.push_back("." + table + ".csv");
-  }
+  refit.further_outputs = std::exchange(refit.related_outputs, {});
   refit.claims = [](const Settings& settings, const io::Texts&) { return refits(settings); };
   refit.complete = [](Settings& settings) {
     take_field_from_calibration(settings.set("tpc.refit", "true"));

@@ -49,7 +49,8 @@ runner::Description Workflow::description() {
           .page = display_page(),
           .other_settings = option::of_frames,
           .complete = take_field_from_calibration,
-          .rare_options = "refit,decays,cosmics,rate,frame-length"};
+          .rare_options = "refit,decays,cosmics,rate,frame-length",
+          .related_outputs = {".residuals.csv", ".outer.csv"}};
 }
 
 Workflow::Workflow(const Settings& settings) : settings_(settings), apparatus_(settings) {}

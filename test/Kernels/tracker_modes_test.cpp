@@ -109,6 +109,17 @@ TEST(Cosmics, AreOneTrackWithTheirChargeAndDirection) {
   EXPECT_NEAR(spread_over(matches, pull), 1, 0.4);
 }
 
+TEST(Cosmics, AreOneTrackAmongDistortedClusters) {
+  const SimulatedEvent event =
+      tpc::app::simulate(run3(), {.particles = 0, .cosmics = 150}, 7, calibration());
+  Tracker tracker;
+  tracker.chain.calibrate(calibration());
+  tracker.chain.change("tpc.cosmics", "true");
+  const Matches matches = match_truth(tracker(event.clusters), event.truth, 200);
+  EXPECT_GT(matches.findable.size(), 40U);
+  EXPECT_GT(matches.share([](const Match& match) { return match.tracks.size() == 1; }), 0.8);
+}
+
 struct SliceTracker {
   explicit SliceTracker(const Settings& settings = on_cpu())
       : rec(settings), chain(rec.add_chain<tpc::detail::SliceTracking>(run3())) {

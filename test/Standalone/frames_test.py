@@ -147,6 +147,29 @@ class Test(FramesTest):
         self.assertIn("passed over frames/digits/frame2.clusters.h5,",
                       self.gpureco(f"{RUN} frames/digits").stderr)
 
+    def test_files_that_no_longer_match_the_tracks_are_named(self) -> None:
+        self.generate_frames("--frame-length 100")
+        self.gpureco(f"{RUN} frames -o out")
+        self.assertNotIn("is left", self.gpureco(f"{RUN} out -o out").stderr)
+        self.assertIn("out/frame1.clusters.h5 is left from an earlier run",
+                      self.gpureco(f"{RUN} {CLUSTERS} -o out").stderr)
+        self.gpureco("run --simulate 1 --backend cpu --refit -o events")
+        self.assertIn("event1.residuals.csv is left from an earlier run",
+                      self.gpureco("run --simulate 1 --backend cpu -o events").stderr)
+
+    def test_a_calibration_in_other_units_or_words_is_refused(self) -> None:
+        self.generate_frames("--frame-length 100")
+        arrays, attributes = self.load("frames/calibration.h5")
+        renamed = {key.replace("correction", "corr"): value for key, value in arrays.items()}
+        for changed, message in [
+                (renamed, "corr_"),
+                (arrays | {"field_r": arrays["field_r"] / 100}, "field_r ends at"),
+                (arrays | {"correction_drift": arrays["correction_drift"] / 100}, "must be in cm"),
+                (arrays | {"correction_pad": arrays["correction_pad"] * 100}, "share of the row")]:
+            self.save("bad.h5", changed, attributes)
+            self.assertIn(message,
+                          self.gpureco(f"{RUN} frames --calibration bad.h5", code=2).stderr)
+
     def test_triggered_events_take_a_calibration(self) -> None:
         self.generate_frames("--frame-length 1 --bz=-0.5")
         self.generate(1, "--particles 30 --calibration frames/calibration.h5")

@@ -143,6 +143,12 @@ Bending bending_of(const Correction& correction, const Detector& detector) {
     bending.along[row] = static_cast<float>(along / static_cast<double>(sectors) * length);
     bending.jump[row] = static_cast<float>(jump / static_cast<double>(sectors));
   }
+  double shift = 0;
+  for (std::size_t sector = 0; sector < sectors; ++sector) {
+    for (const auto* values : {&correction.dx, &correction.dy, &correction.dz})
+      shift += square(profiles.at(*values, sector, 0));
+  }
+  bending.inner_shift = static_cast<float>(shift / static_cast<double>(sectors));
   return bending;
 }
 

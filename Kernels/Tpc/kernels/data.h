@@ -92,6 +92,7 @@ GR_DEFINE float search_angular_scale = 4.0F;
 /// allows for this as it does for scattering.
 typedef struct Bending {
   u32 is_present;
+  float inner_shift;       ///< The variance of the position on the first row.
   float across[max_rows];  ///< The variance of the angle in 1 cm, from shifts in y and z.
   float along[max_rows];   ///< The same from shifts in x, for a slope of 1.
   float jump[max_rows];    ///< The variance of the position across the central electrode.

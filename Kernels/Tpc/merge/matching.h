@@ -108,6 +108,16 @@ GR_FN void allow_for_jump(State* state, GR_GLOBAL const Geometry* geometry, vflo
   state->c[sym_at(p_tan_lambda, p_tan_lambda)] += variance * (1.0F / (length * length));
 }
 
+/// The two halves of a cosmic are distorted each in its own way, which also bends them.
+GR_FN void allow_for_halves(State* state, GR_GLOBAL const Geometry* geometry, float field,
+                            vfloat variance) {
+  allow_for_jump(state, geometry, variance);
+  if (field == 0.0F) return;
+  const float length = geometry->row_x[geometry->rows - 1] - geometry->row_x[0];
+  const float per_sagitta = 8.0F / (length * length * field);
+  state->c[sym_at(p_q_over_pt, p_q_over_pt)] += variance * (per_sagitta * per_sagitta);
+}
+
 /// Whether the middle of the arc between two ends lies inside the first row.
 GR_FN vmask leaves_gas(GR_GLOBAL const Geometry* geometry, const Ends* a, const Ends* b,
                        const Gap* gap) {
@@ -204,6 +214,10 @@ GR_FN vfloat chi2_of_join(GR_GLOBAL const Geometry* geometry,
   if (any_lane(b->crosses)) {
     allow_for_jump(&from_b, geometry,
                    b->crosses ? splat(parameters->bending.jump[end->row]) : splat(0.0F));
+  }
+  if (parameters->are_cosmics != 0) {
+    allow_for_halves(&from_b, geometry, parameters->field,
+                     wall ? splat(parameters->bending.inner_shift) : splat(0.0F));
   }
   return match_chi2(state_in_gap(geometry, parameters, a, covariance_a, &b->gap, wall, 1.0F),
                     &from_b, &b->gap) +

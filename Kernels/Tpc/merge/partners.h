@@ -24,14 +24,18 @@ typedef struct Stretch {
   vint begin, end;
 } Stretch;
 
-/// The searches after the first three look across the electrode, at the same time of arrival.
-GR_FN Stretch stretch_for(Grid grid, GR_GLOBAL const DipStart* dip_starts, const Ends* a,
-                          vint event, vint dip_cell, int search) {
+/// The searches after the first three look across the electrode, at the same time of arrival. Only
+/// a cosmic may cross it far from both ends, inside the first row.
+GR_FN Stretch stretch_for(Grid grid, GR_CONSTANT const Parameters* parameters,
+                          GR_GLOBAL const DipStart* dip_starts, const Ends* a, vint event,
+                          vint dip_cell, int search) {
   GR_GLOBAL const Cuts* cuts = grid.cuts;
   const bool across = search >= dip_cells_searched;
   const vfloat z = across ? -a->z : a->z;
-  const vfloat rise = across ? splat(0.0F) : (1.0F + z_miss_share) * cuts->max_gap * a->tan_lambda;
-  const vfloat slack = cuts->max_z_miss + cuts->max_overlap * (1.0F + 2.0F * vabs(a->tan_lambda));
+  const vfloat most_rise = (1.0F + z_miss_share) * cuts->max_gap * a->tan_lambda;
+  const vfloat rise = across ? splat(0.0F) : most_rise;
+  vfloat slack = cuts->max_z_miss + cuts->max_overlap * (1.0F + 2.0F * vabs(a->tan_lambda));
+  if (across && parameters->are_cosmics != 0) slack += vabs(most_rise);
   const vint cell = (int)dip_cells - 2 - dip_cell + search % dip_cells_searched;
   const vmask exists = (cell >= 0) & (cell < (int)dip_cells);
   const vint first = event * (int)event_dip_buckets + (exists ? cell : dip_cell) * (int)z_cells;
@@ -121,7 +125,7 @@ GR_FN Chooser search_partners(Grid grid, GR_CONSTANT const Parameters* parameter
   chooser.best = splat_int(none);
   chooser.is_capped = no_lane();
   for (int search = 0; search < searches; ++search) {
-    Stretch stretch = stretch_for(grid, dip_starts, &chooser.end, event,
+    Stretch stretch = stretch_for(grid, parameters, dip_starts, &chooser.end, event,
                                   bucket / (int)z_cells - event * (int)dip_cells, search);
     const vint last = used ? stretch.begin + (int)max_match_scan : stretch.begin;
     chooser.is_capped |= stretch.end > last;

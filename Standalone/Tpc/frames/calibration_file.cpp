@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "Standalone/Tpc/frames/files.hpp"
@@ -90,6 +91,15 @@ Correction read_correction(const io::FlatFile& file, const Detector& detector) {
   return map;
 }
 
+/// A part whose datasets are misspelt would else be left out in silence.
+void refuse_misspelt(const io::FlatFile& file, std::string_view stem, const std::string& dataset) {
+  if (file.has(dataset)) return;
+  for (const std::string& name : file.arrays_beside({})) {
+    if (!boost::icontains(name, stem)) continue;
+    file.fail(fmt::format("it has {}, but no {}; rename or remove that", name, dataset));
+  }
+}
+
 void write_axis(io::FlatFileWriter& file, const std::string& name, const Axis& axis) {
   std::vector<float> nodes(axis.nodes);
   for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = node_of(axis, i);
@@ -109,6 +119,9 @@ Calibration read_calibration(const std::string& path, const Detector& detector) 
 
 Calibration read_calibration(const io::FlatFile& file, const Detector& detector) {
   Calibration calibration{read_field(file), read_correction(file, detector), {}};
+  refuse_misspelt(file, "field", "field_bz");
+  refuse_misspelt(file, "corr", "correction_dx");
+  refuse_misspelt(file, "gain", "gain");
   if (file.has("gain")) calibration.gains = read_map(file, "gain", indices_of_gains(detector));
   const auto& [field, correction, gains] = calibration;
   if (!file.empty() && !file.has("field_bz") && correction.empty() && gains.empty())

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <sstream>
 
 #include "Standalone/Io/detail/csv/writer.hpp"
@@ -37,6 +38,22 @@ io::Texts FurtherFiles::paths(std::span<const io::Source> events) const {
     for (const std::string& ending : endings_) paths.push_back(prefix_ + event.name + ending);
   }
   return paths;
+}
+
+void FurtherFiles::warn_of_leftovers(const Invocation& invocation,
+                                     std::span<const io::Source> events) const {
+  for (const io::Source& event : events) {
+    for (const std::string& ending : invocation.program.related_outputs) {
+      const std::string path = prefix_ + event.name + ending;
+      std::error_code ignored;
+      if (!std::filesystem::exists(path, ignored)) continue;
+      if (std::filesystem::equivalent(path, event.file, ignored)) continue;
+      return invocation.log.warning(
+          fmt::format("{} is left from an earlier run, and will not match this one's {}; nor will "
+                      "others like it",
+                      path, invocation.program.layout.output.name));
+    }
+  }
 }
 
 Fingerprint FurtherFiles::write(const std::string& event, const Output& output) const {

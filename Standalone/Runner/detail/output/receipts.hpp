@@ -38,6 +38,8 @@ class FurtherFiles {
       : prefix_(std::move(prefix)), endings_(std::move(endings)) {}
 
   [[nodiscard]] io::Texts paths(std::span<const io::Source> events) const;
+  /// Of files that an earlier run of another kind wrote for these events, and this one will not.
+  void warn_of_leftovers(const Invocation& invocation, std::span<const io::Source> events) const;
   /// Both give the sum of the files' fingerprints, which is 0 if there are none.
   Fingerprint write(const std::string& event, const Output& output) const;
   [[nodiscard]] Fingerprint fingerprint(const std::string& event) const;

@@ -59,6 +59,7 @@ class ResultFile : public RunObserver {
 
   void run_starts(std::span<const io::Source> events) override {
     if (resumes_) refuse_to_mix(events);
+    further_.warn_of_leftovers(invocation_, events);
     fs::create_directory(folder_);
     const int folder = ::open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
     // Where the file system has no locks, the run goes on without one.

@@ -85,7 +85,8 @@ io::Texts whole_lines(std::istream&& text) {
 class ResultFolder : public RunObserver {
  public:
   ResultFolder(const Invocation& invocation, const Workflow& workflow)
-      : folder_(invocation.settings.text(option::output)),
+      : invocation_(invocation),
+        folder_(invocation.settings.text(option::output)),
         receipts_path_(folder_ + "/" + io::detail::receipts_file),
         layout_(invocation.program.layout),
         resumes_(invocation.settings.flag(option::resume)),
@@ -100,7 +101,8 @@ class ResultFolder : public RunObserver {
     return paths;
   }
 
-  void run_starts(std::span<const io::Source>) override {
+  void run_starts(std::span<const io::Source> events) override {
+    further_.warn_of_leftovers(invocation_, events);
     file_.emplace(receipts_path_, rules_.physics());
     if (file_->has_other_physics()) {
       throw Error(ErrorKind::usage,
@@ -199,6 +201,7 @@ class ResultFolder : public RunObserver {
                     events.size() > 1 ? fmt::format("; so are {} more", events.size() - 1) : ""));
   }
 
+  const Invocation& invocation_;
   const std::string folder_;
   const std::string receipts_path_;
   const io::Layout& layout_;
