@@ -43,6 +43,8 @@
   GR_BARRIER();                                     \
   if (stopped) return;
 
+// A narrow group has only thread 0. Testing for it hides that all threads take a loop alike: PoCL
+// 7.1 puts barriers into such a loop, and then runs what follows twice in a group of one.
 #define GR_KERNEL(name, load, group_size, arguments)                                          \
   __kernel void gr_##name(GR_GLOBAL u8* slot, GR_GLOBAL const u8* permanent,                  \
                           GR_CONSTANT const u8* constants, name##_arguments given) {          \
@@ -51,6 +53,7 @@
                        (u32)get_num_groups(0), (u32)get_local_id(0),                          \
                        (u32)get_local_size(0), header.sequence,                               \
                        header.kernel_id,       (GR_GLOBAL ErrorRecord*)slot};                 \
+    if (!GR_WIDE_GROUPS && work.thread != 0) return;                                          \
     GR_LOCAL void* shared = 0;                                                                \
     arguments GR_ENTER_##load name##_call(work, slot, permanent, constants, &given, shared);  \
   }

@@ -100,8 +100,7 @@ GR_FN bool find_long_part(GR_GLOBAL const Key* keys, u32 shift, u32 limit, u32* 
   return false;
 }
 
-/// Sorts [first, past) of `from` into the same range of `to`. It reorders that of `from`, but
-/// keeps it whole and stable, so a second call does no harm: PoCL 7.1 makes one, from SPIR-V.
+/// Sorts [first, past) of `from` into the same range of `to`. It reorders that of `from`.
 GR_FN void sort_alone(Items from, Items to, u32 first, u32 past) {
   // For each split whose parts are being looked through: its end, and the lowest bit that it used.
   u32 ends[max_split_depth];
