@@ -198,7 +198,7 @@ cl_int release_queue(cl_command_queue queue) {
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   if (fails("clWaitForEvents")) return injected_error;
-  if (state().script.is_slow) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  if (state().script.is_slow) std::this_thread::sleep_for(std::chrono::milliseconds(150));
   std::unique_lock lock(state().mutex);
   const auto has_ended = [](cl_event event) {
     return object<EventObject>(event).status <= CL_COMPLETE;

@@ -68,7 +68,7 @@ struct Script {
   Callbacks callbacks = Callbacks::on_time;
   long failing_call = 0;           ///< Counted from 1, since `play`.
   std::string blocking_call = "";  ///< A function that never returns.
-  bool is_slow = false;            ///< Each command takes 0.1 s, during which the host is idle.
+  bool is_slow = false;            ///< Each command takes 0.15 s, while the host is idle.
 };
 
 /// What the driver has seen since `play`.
