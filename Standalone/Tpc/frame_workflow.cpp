@@ -54,6 +54,19 @@ std::string input_kind(const Settings& settings, const io::Texts& paths) {
   return settings.flag(option::frames) ? "digits" : "";
 }
 
+bool has_chosen_calibration(const Settings& settings) {
+  return settings.entries().contains(option::calibration.key);
+}
+
+void refuse_other_kind(const std::string& path, bool takes_digits) {
+  const char* const taken = takes_digits ? "digits" : "clusters";
+  const char* const other = takes_digits ? "clusters" : "digits";
+  if (has_frames_of(taken, path) || !has_frames_of(other, path)) return;
+  throw Error(ErrorKind::input,
+              fmt::format("{} holds {}, but this run takes {}; give each kind a run of its own",
+                          path, other, taken));
+}
+
 bool refuse_to_convert(runner::Session&) {
   throw Error(ErrorKind::usage, "convert is for triggered events; time frames are always HDF5");
 }
@@ -126,12 +139,16 @@ runner::Output FrameWorkflow::output(const runner::Input& input, const Results& 
   if (!has_digits_) return output;
   output.counts.push_back(frame.clusters().size());
   const FrameExtent extent{apparatus_.detector->drift_length, frame_of(input).extent.frame_length};
-  output.further = {
-      [=](const std::string& path) { write_found_clusters(path, frame.clusters(), extent); }};
+  const Calibration& calibration = apparatus_.calibration;
+  const bool had_maps = !calibration.correction.empty() || !calibration.field.empty();
+  output.further = {[=](const std::string& path) {
+    write_found_clusters(path, frame.clusters(), extent, had_maps);
+  }};
   return output;
 }
 
 std::vector<io::Source> FrameWorkflow::list(const std::string& path, const Logger& log) const {
+  refuse_other_kind(path, has_digits_);
   const std::string_view ending = has_digits_ ? digits_ending : clusters_ending;
   const std::vector<FrameFile> files = frame_files({path}, ending);
   if (const io::Texts others = passed_over(path, files); !others.empty()) {
@@ -152,7 +169,7 @@ std::vector<io::Source> FrameWorkflow::list(const std::string& path, const Logge
 // Without it the tracks would be found all the same, centimetres off and perhaps of the wrong
 // charge.
 std::string FrameWorkflow::check(const io::Source& source, const runner::Wanted&) const {
-  if (settings_.entries().contains(option::calibration.key)) return {};
+  if (has_chosen_calibration(settings_)) return {};
   return fmt::format("these frames have a calibration, which is not used: give --calibration {}",
                      source.settings_file);
 }
@@ -161,11 +178,18 @@ void FrameWorkflow::read(const io::Source& source, runner::Input& input) const {
   const Setting& limit = has_digits_ ? option::max_digits : option::max_frame_clusters;
   const io::ReadLimits limits{static_cast<std::size_t>(settings_.integer(limit)),
                               std::string(limit.key), has_digits_ ? nullptr : input.pin};
-  FrameInput frame{.columns = {}, .extent = read_extent(source.file), .truth = {}};
+  const io::FlatFile file(source.file, limits);
+  FrameInput frame{.columns = {}, .extent = read_extent(file), .truth = {}};
   if (has_digits_) {
-    frame.columns = read_digits(source.file, apparatus_.detector.get(), limits);
+    frame.columns = read_digits(file, apparatus_.detector.get());
   } else {
-    frame.columns = read_clusters(source.file, apparatus_.detector.get(), limits);
+    frame.columns = read_clusters(file, apparatus_.detector.get());
+  }
+  if (source.settings_file.empty() && !has_chosen_calibration(settings_) &&
+      needs_calibration(file)) {
+    input.warning = fmt::format(
+        "{}: the run that found these clusters had a calibration: give the same --calibration",
+        source.file);
   }
   frame.truth = [files = source.truth_files,
                  detector = apparatus_.detector]() -> std::shared_ptr<const FrameTruth> {

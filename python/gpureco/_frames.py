@@ -12,7 +12,7 @@ import numpy as np
 from . import _native
 from ._calibration import Calibration, setup_with
 from ._columns import Array, Column, Table, columns_of
-from ._errors import InputError, pass_on
+from ._errors import InputError, pass_on, warn
 from ._events import Event, Events, kind_in
 from ._reconstruction import Prepared, Reconstruction
 from ._settings import Path, Value, setup_of
@@ -21,6 +21,10 @@ from ._tracks import Origin, Tracks
 Attributes = dict[str, Union[int, float, str]]
 
 _COLUMNS = ("sector", "row", "pad", "time", "adc", "sigma_pad", "sigma_time", "q_max", "q_total")
+
+
+def _is_known(column: str) -> bool:
+    return str(column).strip().lower() in _COLUMNS
 
 
 class Frame(Event):
@@ -51,13 +55,14 @@ class Frame(Event):
             array = np.asarray(value)
             if array.size == 1 and array.dtype.kind in "biufSU":
                 attributes[str(key)] = array.item()
-        columns = columns_of(self._columns, self.name,
-                             lambda names: [name.strip().lower() in _COLUMNS for name in names])
+        columns = columns_of(self._columns, self.name, lambda names: list(map(_is_known, names)))
         return columns, attributes, self.name
 
     def write(self, path: Path) -> None:
         """As the binary reads it: name the file NAME.digits.h5 or NAME.clusters.h5."""
         _native.write_frame(setup_of({}, kind="digits"), *self._parts(), os.fsencode(path))
+        if others := [name for name in self if not _is_known(name)]:
+            warn(f"{os.fsdecode(path)} has only a frame's own columns, and not {others}")
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_truth_source": None}
@@ -79,6 +84,8 @@ def _as_frame(table: Table) -> Frame:
 def _read_frame(setup: _native.Setup, source: _native.Source) -> Frame:
     frame = _frame_of(source.name, *_native.read_frame(setup, source))
     frame._made_with = source.settings()
+    if frame.attrs.get("needs_calibration") and not frame._made_with[0]:
+        frame._made_with = ("as for the run that found these clusters", "")
     return frame
 
 

@@ -130,14 +130,25 @@ class Tracks:
         if isinstance(which, str) and which in self._beside:
             return self._beside[which]
         chosen = self.array[which]
+        if isinstance(chosen, np.void) and self._beside:
+            return self[[which]]._records()[0]
         is_selection = chosen.dtype == TRACK and chosen.ndim == 1
         return self._with(chosen, which) if is_selection else chosen
+
+    def _records(self) -> Array:
+        """With all columns, and so a copy if there are further ones."""
+        if not self._beside:
+            return self.array
+        records = np.empty(len(self), [(name, self[name].dtype) for name in self.keys()])
+        for name in self.keys():
+            records[name] = self[name]
+        return records
 
     def __contains__(self, column: object) -> bool:
         return column in self.keys()
 
     def __iter__(self) -> Iterator[np.void]:
-        return iter(self.array)
+        return iter(self._records())
 
     def __len__(self) -> int:
         return len(self.array)

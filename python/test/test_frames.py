@@ -154,6 +154,12 @@ def test_results_are_views_that_can_be_selected_and_pickled(calibration, digits,
     assert content(chosen.clusters) == content(tracks.clusters)
 
 
+def test_one_track_has_every_column(tracks):
+    for name in tracks.keys():
+        assert tracks[-1][name] == tracks[name][-1]
+    assert [track["time"] for track in tracks] == tracks["time"].tolist()
+
+
 def test_any_table_with_the_attributes_will_do(folder, frames, digits, tracks):
     h5py = pytest.importorskip("h5py")
     with h5py.File(folder / "frames/digits/frame1.digits.h5") as file:
@@ -188,7 +194,9 @@ def test_qa_mixes_neither_kinds_nor_detectors(tracks, tracking, event):
 def test_mistakes_with_files_are_told(folder, digits):
     frames = gpureco.Frames(backend="cpu", tracking=False)
     (read,) = gpureco.read_frames(folder / "frames")
-    for frame, advice in (read, "frames/calibration.h5"), (digits, "as for simulate_frame"):
+    (found,) = gpureco.read_frames(folder / "digits")
+    for frame, advice in [(read, "frames/calibration.h5"), (digits, "as for simulate_frame"),
+                          (found, "the run that found")]:
         with pytest.warns(gpureco.ReconstructionWarning, match=f"not used.*{advice}"):
             frames.run(frame)
     gpureco.Frames(backend="cpu", tracking=False, calibration="").run(read)
@@ -198,3 +206,5 @@ def test_mistakes_with_files_are_told(folder, digits):
                         (lambda: gpureco.Frames(calibration="none.h5"), "none.h5")]:
         with pytest.raises(gpureco.InputError, match=cause):
             call()
+    with pytest.warns(gpureco.ReconstructionWarning, match="own columns.*mine"):
+        gpureco.Frame({**found, "mine": found["row"]}, **found.attrs).write("mine.clusters.h5")

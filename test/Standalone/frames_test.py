@@ -134,6 +134,9 @@ class Test(FramesTest):
             self.assertIn(message, self.gpureco(f"{RUN} frames {options}", code=2).stderr)
         self.assertIn("give --calibration frames/calibration.h5",
                       self.gpureco("run frames/clusters --backend cpu").stderr)
+        self.gpureco(f"{RUN} frames -o found")
+        self.assertIn("give the same --calibration", self.gpureco("run found --backend cpu").stderr)
+        self.assertNotIn("warning", self.gpureco(f"{RUN} found").stderr)
         self.assertIn("another calibration",
                       self.gpureco("generate frames --frames --seed 2 --bz=0.2", code=2).stderr)
 
@@ -146,6 +149,11 @@ class Test(FramesTest):
         shutil.copy(self.folder / CLUSTERS, self.folder / "frames/digits/frame2.clusters.h5")
         self.assertIn("passed over frames/digits/frame2.clusters.h5,",
                       self.gpureco(f"{RUN} frames/digits").stderr)
+        self.assertIn(f"{CLUSTERS} holds clusters, but this run takes digits",
+                      self.gpureco(f"{RUN} {DIGITS} {CLUSTERS}", code=2).stderr)
+        self.gpureco(f"compress {CLUSTERS} --backend cpu -o packed")
+        self.assertIn("unpack it with gpureco decompress",
+                      self.gpureco(f"{RUN} packed/frame1.ctf", code=2).stderr)
 
     def test_files_that_no_longer_match_the_tracks_are_named(self) -> None:
         self.generate_frames("--frame-length 100")

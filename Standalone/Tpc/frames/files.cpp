@@ -13,6 +13,7 @@ namespace gpureco::tpc::app {
 namespace {
 
 constexpr const char* found_attribute = "found_by_gpureco";
+constexpr const char* needs_calibration_attribute = "needs_calibration";
 
 constexpr std::pair<const char*, float Timing::*> timing_columns[] = {
     {"time", &Timing::time}, {"time_min", &Timing::time_min}, {"time_max", &Timing::time_max}};
@@ -119,8 +120,6 @@ FrameExtent read_extent(const io::FlatFile& file) {
   return {file.number("drift_length").value_or(0), static_cast<std::int64_t>(bins)};
 }
 
-FrameExtent read_extent(const std::string& path) { return read_extent(io::FlatFile(path)); }
-
 Digits read_digits(const std::string& path, const Detector* detector,
                    const io::ReadLimits& limits) {
   return read_digits(io::FlatFile(path, limits), detector);
@@ -184,7 +183,7 @@ void write_clusters(const std::string& path, const FrameClusters& clusters,
 }
 
 void write_found_clusters(const std::string& path, const FrameClusters& clusters,
-                          const FrameExtent& extent) {
+                          const FrameExtent& extent, bool had_maps) {
   if (has_clusters_from_elsewhere(path)) {
     throw Error(ErrorKind::usage,
                 fmt::format("will not overwrite {}, which no run has written. Give "
@@ -193,7 +192,12 @@ void write_found_clusters(const std::string& path, const FrameClusters& clusters
   }
   io::FlatFileWriter file(path);
   file.set_attribute(found_attribute, 1);
+  if (had_maps) file.set_attribute(needs_calibration_attribute, 1);
   commit_clusters(file, clusters, extent);
+}
+
+bool needs_calibration(const io::FlatFile& file) {
+  return file.number(needs_calibration_attribute).value_or(0) != 0;
 }
 
 io::Table track_table(const ReconstructedFrame& frame) {

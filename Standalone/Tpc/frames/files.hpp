@@ -30,7 +30,6 @@ Calibration read_calibration(const io::FlatFile& file, const Detector& detector)
 FrameExtent read_extent(const io::FlatFile& file);
 /// Whether the map has this Bz at the origin, but for rounding.
 bool is_same_field(double bz, const FieldMap& field);
-FrameExtent read_extent(const std::string& path);
 
 /// Each file appears whole or not at all, and equal data give equal bytes.
 void write_digits(const std::string& path, const Digits& digits, const FrameExtent& extent);
@@ -38,8 +37,10 @@ void write_digits(const std::string& path, const Digits& digits, const FrameExte
 void write_clusters(const std::string& path, const FrameClusters& clusters,
                     const FrameExtent& extent, const io::Attributes& more = {});
 /// The same for a run's clusters, which can be found again. It replaces no other file of clusters.
+/// A correction or field map is not applied to clusters, so the file notes if the run had one.
 void write_found_clusters(const std::string& path, const FrameClusters& clusters,
-                          const FrameExtent& extent);
+                          const FrameExtent& extent, bool had_maps);
+bool needs_calibration(const io::FlatFile& file);
 void write_calibration(const std::string& path, const Calibration& calibration,
                        const Detector& detector);
 

@@ -28,6 +28,7 @@ constexpr std::array other_formats = {
     Signature{"\xD0\xCF\x11\xE0", "a spreadsheet; save it as CSV"},
     Signature{"root\0"sv, "a ROOT file; export it as CSV, as gpureco-import-vsd does"},
     Signature{"\x89HDF", "an HDF5 file; give it by a name that ends in .h5"},
+    Signature{"\211CTF", "a compressed time frame; unpack it with gpureco decompress"},
     Signature{"BZh9", "packed with bzip2; unpack it, or use gzip"},
     Signature{"\xFD\x37zXZ", "packed with xz; unpack it, or use gzip"},
     Signature{"\x28\xB5\x2F\xFD", "packed with zstd; unpack it, or use gzip"},
