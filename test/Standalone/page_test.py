@@ -98,9 +98,9 @@ class Test(PageTest):
         self.assertIsNone(self.picked())
 
         whole = self.pixels("transverse")
-        x, y = (16 * (at - centre) for at, centre in zip(
+        x, y = (8 * (at - centre) for at, centre in zip(
             self.place("transverse", last["x"], last["y"]), self.place("transverse", 0, 0)))
-        browser.press(*"++++", *round(abs(x) / 40) * ["ArrowRight" if x > 0 else "ArrowLeft"],
+        browser.press(*"+++", *round(abs(x) / 40) * ["ArrowRight" if x > 0 else "ArrowLeft"],
                       *round(abs(y) / 40) * ["ArrowDown" if y > 0 else "ArrowUp"], "Enter")
         self.assertEqual(self.picked(), 2)
         browser.press("Escape", "0")

@@ -211,6 +211,7 @@ class View {
 
   /** Of those that are drawn, by their clusters and their lines. */
   trackNear(x, y, reach = PICK_DISTANCE) {
+    this.measure(); // The view may have moved since it was drawn.
     const { selected } = this.state;
     let nearest = null;
     const consider = (track, miss) => {
