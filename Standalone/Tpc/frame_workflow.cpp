@@ -45,7 +45,7 @@ SettingsTable settings_of_stages() {
 
 /// "digits" or "clusters"; empty if the command line is about triggered events.
 std::string input_kind(const Settings& settings, const io::Texts& paths) {
-  if (const std::string from = settings.text(option::from); from != "auto") return from;
+  if (std::string from = settings.text(option::from); from != "auto") return from;
   for (const std::string& path : paths) {
     for (const char* kind : {"digits", "clusters"}) {
       if (has_frames_of(kind, path)) return kind;

@@ -13,7 +13,7 @@ namespace {
 
 std::string folder_for(const runner::Session& session) {
   const io::Texts& paths = session.paths();
-  const std::string folder = paths.empty() ? session.output("a folder, or a path") : paths[0];
+  std::string folder = paths.empty() ? session.output("a folder, or a path") : paths[0];
   if (paths.size() <= 1 && !folder.empty() && folder != "-" && !folder.ends_with(".h5"))
     return folder;
   throw Error(ErrorKind::usage,

@@ -152,9 +152,9 @@ TEST_F(Ctf, TracksSaveMoreThanAByteOfEachClusterInEitherDirection) {
   ASSERT_GT(sample.clusters.size(), 5000U);
   const Bytes file = sample.through(compression);
   EXPECT_LT(file.size() + sample.clusters.size(),
-            Sample(sample.clusters, {}).through(compression).size());
+            (Sample{sample.clusters, {}}.through(compression).size()));
   for (std::vector<u32>& ids : sample.tracks) std::ranges::reverse(ids);
-  EXPECT_NEAR(sample.through(compression).size(), file.size(), file.size() / 100);
+  EXPECT_NEAR(sample.through(compression).size(), file.size(), 0.01 * file.size());
 }
 
 TEST_F(Ctf, RestoresAnyNumberOfWildClusters) {

@@ -7,10 +7,11 @@ import unittest
 from pathlib import Path
 from typing import Callable
 
-from frame_files import CLUSTERS, DIGITS, Columns, FramesTest, h5py
+from frame_files import CLUSTERS, DIGITS, Columns, FramesTest
 from ranks_test import LOCAL
 
-with contextlib.suppress(ImportError):  # h5py needs it too, and without that the tests skip.
+with contextlib.suppress(ImportError):  # Without h5py, which needs NumPy, the tests skip.
+    import h5py
     import numpy as np
 
 RUN = "run --calibration frames/calibration.h5 --backend cpu --json run.json"

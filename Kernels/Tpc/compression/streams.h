@@ -12,6 +12,7 @@ GR_FN void note_values(Work work, GR_GLOBAL const Layout* layout, u32 cluster_co
   GR_FOR_EACH (stream, work, work.items) {
     const u32 first = stream * stream_clusters;
     Model model = first_model(layout);
+    // NOLINTNEXTLINE(modernize-use-nullptr): OpenCL C has none.
     Coder coder = {false, notes + stream * most_stream_words + state_words, counts, 0, 0, 0};
     for (u32 i = first; i < min_u(first + stream_clusters, cluster_count); ++i) {
       const Packed own = clusters[i];
@@ -60,6 +61,7 @@ GR_FN void read_streams(Work work, GR_GLOBAL const Layout* layout, GR_GLOBAL con
     const u32 start = starts[stream];
     const u64 state = (u64)words[start + 1] << 32 | words[start];
     Model model = first_model(layout);
+    // NOLINTNEXTLINE(modernize-use-nullptr): OpenCL C has none.
     Coder coder = {true, 0, 0, tables, words + start + state_words, state};
     const u32 count = *cluster_count;
     for (u32 i = first; i < min_u(first + stream_clusters, count); ++i) {
