@@ -230,6 +230,29 @@ TEST_F(FrameTest, StagesRunAloneAsTheyDoTogether) {
   EXPECT_THROW(frames.change("frames.slice_length", "9"), Error);
 }
 
+TEST_F(FrameTest, FusedClustersStayOutOfDedx) {
+  const FrameClusters& clean = short_frame().clusters;
+  const auto mean_dedx = [&](const FrameClusters& clusters) {
+    const ReconstructedFrame frame = frames.submit(clusters).get();
+    return std::reduce(frame.dedx().begin(), frame.dedx().end()) / static_cast<float>(frame.size());
+  };
+  const auto gain_with_fused_rows = [&](float widening) {
+    std::vector charges(clean.q_total.begin(), clean.q_total.end());
+    std::vector widths(clean.sigma_pad.begin(), clean.sigma_pad.end());
+    for (std::size_t i = 0; i < clean.size(); ++i) {
+      if (clean.row[i] % 8 != 0) continue;
+      charges[i] = static_cast<u16>(std::min(3 * charges[i], 60'000));
+      widths[i] *= widening;
+    }
+    FrameClusters fused = clean;
+    fused.q_total = HostBuffer<const u16>(std::move(charges));
+    fused.sigma_pad = HostBuffer<const float>(std::move(widths));
+    return mean_dedx(fused) / mean_dedx(clean);
+  };
+  EXPECT_GT(gain_with_fused_rows(1), 1.04) << "clusters of the usual width count";
+  EXPECT_NEAR(gain_with_fused_rows(1.6F), 1, 0.015);
+}
+
 TEST(Frames, AndTheirReconstructionEndInAnyOrder) {
   for (const bool frames_end_first : {true, false}) {
     std::optional<Reconstruction> rec(std::in_place, on_cpu());

@@ -55,8 +55,7 @@ typedef struct Crossing {
   vmask found, used;
   vint cluster;  ///< Of the grid.
   Hits hit;
-  vfloat pad_y;  ///< Uncorrected.
-  vint place;
+  PadCluster shape;    ///< Only in a time frame.
   vfloat error_scale;  ///< The track's, or more for a fused cluster.
   Step step;
   Resolution resolution;
@@ -228,11 +227,15 @@ GR_FN Crossing next_crossing(Fit* fit, Grid grid, GR_GLOBAL const Entry* table) 
   read_cluster(fit, grid);
   crossing.hit.row = (place >> (int)row_shift) & (int)(max_rows - 1);
   crossing.hit.wedge = (place >> (int)x_bits) & (int)wedge_mask;
-  crossing.place = place;
   crossing.hit.x = grid.is_continuous ? gather_floats(grid.geometry->row_x, crossing.hit.row)
                                       : to_floats(place & (int)x_mask) * grid.geometry->x_unit;
-  crossing.hit.y = crossing.pad_y = y_of_points(grid, point);
+  crossing.hit.y = y_of_points(grid, point);
   crossing.hit.z = z_of_points(grid, point);
+  const PadCluster no_shape = {splat(0.0F), splat(0.0F), splat(0.0F), splat(0.0F)};
+  crossing.shape = no_shape;
+  if (grid.is_continuous) {
+    crossing.shape = pad_cluster_of(grid.geometry, place, crossing.hit.row, crossing.hit.y);
+  }
   return crossing;
 }
 
@@ -249,8 +252,9 @@ GR_FN Resolution resolution_of(Grid grid, const Crossing* crossing, const State*
       grid.geometry, track, step, drift,
       gather_floats(grid.geometry->pad_length, crossing->hit.row), crossing->error_scale);
   if (grid.is_continuous) {
-    resolution.y += crossing->error_scale * added_variances_y(grid.geometry, crossing->place);
-    resolution.z += crossing->error_scale * added_variances_z(grid.geometry, crossing->place);
+    const Resolution added = added_variances(grid.geometry, &crossing->shape, crossing->hit.row);
+    resolution.y += crossing->error_scale * added.y;
+    resolution.z += crossing->error_scale * added.z;
   }
   return resolution;
 }

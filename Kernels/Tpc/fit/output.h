@@ -63,8 +63,8 @@ GR_FN void fit_tracks(Work work, Grid grid, GR_CONSTANT const Parameters* parame
     for (start_fit(&fit, grid, table, parameters); has_rows_left(&fit);) {
       const Crossing crossing = fit_row(&fit, grid, parameters, maps, table, true);
       if (!grid.is_continuous) continue;
-      store_floats(
-          &ionisation[column_start(grid.geometry->rows, i) + row_offset(fit.rows_done - 1)].per_cm,
+      store_ints(
+          &ionisation[column_start(grid.geometry->rows, i) + row_offset(fit.rows_done - 1)].bits,
           ionisation_at(grid.geometry, &fit.state, &crossing, &depth));
     }
     for (u32 lane = 0; lane < lanes; ++lane) {

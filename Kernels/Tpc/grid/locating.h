@@ -152,12 +152,11 @@ GR_FN void locate_frame_clusters(Work work, Locations to, GR_GLOBAL const Geomet
   }
   clear_cells(work, to, geometry->rows * row_cells);
   GR_FOR_EACH_PACK (first, work, work.items) {
-    Shapes shapes = {splat_int(rows[first]), splat(pads[first]), splat(sigma_pads[first]),
-                     splat(sigma_times[first]), splat((float)charges[first])};
+    Shapes shapes = {splat_int(rows[first]), splat(sigma_pads[first]), splat(sigma_times[first]),
+                     splat((float)charges[first])};
     GR_UNROLL for (u32 lane = 1; lane < GR_LANES; ++lane) {
       const u32 id = min_u(first + lane, work.items - 1);
       set_int_lane(&shapes.row, lane, rows[id]);
-      set_lane(&shapes.pad, lane, pads[id]);
       set_lane(&shapes.sigma_pad, lane, sigma_pads[id]);
       set_lane(&shapes.sigma_time, lane, sigma_times[id]);
       set_lane(&shapes.charge, lane, (float)charges[id]);

@@ -204,7 +204,7 @@ typedef struct OpenEnd { int end; } OpenEnd;
 typedef struct Choice { int end; } Choice;             ///< The end that an end would continue in.
 typedef struct Join { int end; } Join;                 ///< The end that it does continue in.
 typedef struct MapWord { u32 bits; } MapWord;          ///< Of Maps, and the nodes after it.
-typedef struct Ionisation { float per_cm; } Ionisation;  ///< Of a cluster; 0 if it does not count.
+typedef struct Ionisation { int bits; } Ionisation;    ///< Of a cluster: see fit/ionisation.h.
 // clang-format on
 
 /// The two neighbours that lie straightest with a cluster, as indices of the grid.
