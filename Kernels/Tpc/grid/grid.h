@@ -5,7 +5,7 @@
 // (row, wedge and x). The units are far below any resolution: 80 um in z for a drift of 250 cm.
 //
 // In a time frame, z is that of a collision at a fixed time, and is off by a `shift` that each
-// track has to find. A cluster lies on its row's x there, so its place holds its charge and errors
+// track has to find. A cluster lies on its row's x there, so its place holds its charge and widths
 // instead.
 #ifndef GPURECO_KERNELS_TPC_GRID_GRID_H
 #define GPURECO_KERNELS_TPC_GRID_GRID_H
